@@ -1,0 +1,50 @@
+cmake_minimum_required(VERSION 3.20)
+project(tranche VERSION 0.1.0 LANGUAGES C)
+
+option(TRANCHE_TESTS "Build the tests" OFF)
+option(TRANCHE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(TRANCHE_WERROR "Treat warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral -Wstrict-prototypes
+                    -Wmissing-prototypes -Wvla -Wno-missing-field-initializers)
+add_compile_definitions(_GNU_SOURCE TRANCHE_VERSION="${PROJECT_VERSION}")
+if(TRANCHE_WERROR)
+    add_compile_options(-Werror)
+endif()
+if(TRANCHE_SANITIZE)
+    add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=address,undefined)
+elseif(CMAKE_BUILD_TYPE STREQUAL "Release")
+    set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ON)
+endif()
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET
+    glib-2.0>=2.74 jansson>=2.14 libpq>=14 rdkafka>=2.0.2 libxxhash yajl zlib libzstd)
+find_library(CSV_LIBRARY csv REQUIRED)
+
+include(cmake/EmbedSql.cmake)
+
+# Everything but main(), so that tests link the same objects as the program.
+file(GLOB_RECURSE SOURCES CONFIGURE_DEPENDS
+    core/*.c repo/*.c items/*.c partition/*.c engine/*.c messaging/*.c worker/*.c)
+list(REMOVE_ITEM SOURCES ${PROJECT_SOURCE_DIR}/worker/main.c)
+add_library(tranche_parts OBJECT ${SOURCES} ${EMBEDDED_SQL})
+target_include_directories(tranche_parts PUBLIC ${PROJECT_SOURCE_DIR} include ${PROJECT_BINARY_DIR}/generated)
+target_link_libraries(tranche_parts PUBLIC PkgConfig::LIBS ${CSV_LIBRARY} Threads::Threads m)
+
+add_executable(tranche worker/main.c)
+target_link_libraries(tranche PRIVATE tranche_parts)
+
+if(TRANCHE_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,22 @@
+/* Errors, for code that may use GLib: an Error is a GError whose code is an ErrorKind. */
+#pragma once
+
+#include "tranche/error.h"
+
+#include <glib.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Error, g_error_free)
+
+/* An error that GLib itself set counts as ERROR_FAILED. */
+ErrorKind error_kind(const Error *error);
+
+static inline bool error_is(const Error *error, ErrorKind kind)
+{
+    return error && error_kind(error) == kind;
+}
+
+/* Gives *error another kind, where the caller knows better what it means. */
+void error_reclassify(Error **error, ErrorKind kind);
+
+/* Moves *cause into *error. Returns false. */
+bool error_pass(Error **error, Error **cause);

@@ -1,0 +1,84 @@
+#include "core/json.h"
+
+json_t *json_text(const char *text)
+{
+    g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
+
+    return valid ? json_string_nocheck(valid) : json_null();
+}
+
+char *json_format(const json_t *value)
+{
+    return json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY);
+}
+
+json_t *json_parse(const char *text, size_t len, Error **error)
+{
+    json_error_t problem;
+    json_t *value = json_loadb(text, len, JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, &problem);
+
+    if (!value)
+        error_raise(error, ERROR_USAGE, "line %d, column %d: not valid JSON: %s", problem.line,
+                    problem.column, problem.text);
+    return value;
+}
+
+const char *context_string(const Context *context, const char *key)
+{
+    return json_string_value(json_object_get(context, key));
+}
+
+int64_t context_long(const Context *context, const char *key, int64_t fallback)
+{
+    const json_t *value = json_object_get(context, key);
+
+    return json_is_integer(value) ? json_integer_value(value) : fallback;
+}
+
+bool context_bool(const Context *context, const char *key)
+{
+    return json_is_true(json_object_get(context, key));
+}
+
+void context_set_string(Context *context, const char *key, const char *value)
+{
+    if (value)
+        json_object_set_new(context, key, json_text(value));
+    else
+        json_object_del(context, key);
+}
+
+void context_set_long(Context *context, const char *key, int64_t value)
+{
+    json_object_set_new(context, key, json_integer(value));
+}
+
+void context_set_bool(Context *context, const char *key, bool value)
+{
+    json_object_set_new(context, key, json_boolean(value));
+}
+
+void context_nest(Context *whole, const char *prefix, const Context *part)
+{
+    const char *key;
+    json_t *value;
+
+    json_object_foreach ((json_t *)part, key, value) {
+        g_autofree char *nested = g_strconcat(prefix, key, NULL);
+
+        json_object_set(whole, nested, value);
+    }
+}
+
+Context *context_extract(const Context *whole, const char *prefix)
+{
+    Context *part = json_object();
+    const char *key;
+    json_t *value;
+
+    json_object_foreach ((json_t *)whole, key, value) {
+        if (g_str_has_prefix(key, prefix))
+            json_object_set(part, key + strlen(prefix), value);
+    }
+    return part;
+}

@@ -1,0 +1,25 @@
+/* jansson with GLib's ownership rules, and the parts of contexts that plug-ins do not need. */
+#pragma once
+
+#include "core/error.h"
+#include "tranche/context.h"
+
+#include <jansson.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Context, json_decref)
+
+/* A JSON string, with bytes that are not UTF-8 replaced; JSON null for NULL. */
+json_t *json_text(const char *text);
+
+/* Compact JSON text. Free it with g_free. */
+char *json_format(const json_t *value);
+
+/* Parses any JSON value and refuses repeated keys. The error (ERROR_USAGE) gives the line and column. */
+json_t *json_parse(const char *text, size_t len, Error **error);
+
+/* Copies every key of `part` into `whole` as prefix + key. */
+void context_nest(Context *whole, const char *prefix, const Context *part);
+
+/* The reverse: a new context of the keys that start with `prefix`, without it. */
+Context *context_extract(const Context *whole, const char *prefix);

@@ -1,0 +1,134 @@
+#include "items/host.h"
+
+const Setting CONNECTION_SETTINGS[] = {
+    {"connection", SETTING_LITERAL,
+     "Another database: the name `crm` stands for the libpq string in `TRANCHE_DB_CRM`."},
+    {0},
+};
+
+Host *host_new(const char *default_db, const char *schema)
+{
+    Host *host = g_new0(Host, 1);
+
+    host->default_db = default_db;
+    host->schema = schema;
+    host->reader_name = "input";
+    host->notes = json_array();
+    host->exported = json_object();
+    host->connections = g_ptr_array_new();
+    g_mutex_init(&host->lock);
+    return host;
+}
+
+void host_free(Host *host)
+{
+    json_decref(host->notes);
+    json_decref(host->exported);
+    g_ptr_array_unref(host->connections);
+    g_mutex_clear(&host->lock);
+    g_free(host);
+}
+
+Db *host_open(const Host *host, const char *connection, Error **error)
+{
+    if (!connection) {
+        if (host->default_db)
+            return db_open(host->default_db, error);
+        error_raise(error, ERROR_USAGE, "this step needs a database; pass --db or set TRANCHE_DB");
+        return NULL;
+    }
+    g_autofree char *suffix = g_strcanon(g_ascii_strup(connection, -1), G_CSET_A_2_Z G_CSET_DIGITS, '_');
+    g_autofree char *variable = g_strconcat("TRANCHE_DB_", suffix, NULL);
+    const char *conninfo = g_getenv(variable);
+
+    if (!conninfo) {
+        error_raise(error, ERROR_USAGE, "connection \"%s\" is not defined; set %s to its libpq string",
+                    connection, variable);
+        return NULL;
+    }
+    Db *db = db_open(conninfo, error);
+
+    if (!db)
+        error_prefix(error, "connection \"%s\": ", connection);
+    return db;
+}
+
+void host_watch(Host *host, Db *db)
+{
+    g_mutex_lock(&host->lock);
+    g_ptr_array_add(host->connections, db);
+    g_mutex_unlock(&host->lock);
+}
+
+void host_unwatch(Host *host, Db *db)
+{
+    g_mutex_lock(&host->lock);
+    g_ptr_array_remove_fast(host->connections, db);
+    g_mutex_unlock(&host->lock);
+}
+
+void host_interrupt(Host *host)
+{
+    host->stopping = true;
+    g_mutex_lock(&host->lock);
+    for (guint i = 0; i < host->connections->len; i++)
+        db_cancel(host->connections->pdata[i]);
+    g_mutex_unlock(&host->lock);
+}
+
+Db *env_transaction(const Env *env)
+{
+    g_assert(env->host->transaction);
+    return env->host->transaction;
+}
+
+Db *env_connect(const Env *env, Error **error)
+{
+    Db *db = host_open(env->host, context_string(env->settings, "connection"), error);
+
+    if (db)
+        host_watch(env->host, db);
+    return db;
+}
+
+void env_disconnect(const Env *env, Db *db)
+{
+    host_unwatch(env->host, db);
+    db_close(db);
+}
+
+bool env_stopping(const Env *env)
+{
+    return env->host->stopping;
+}
+
+void env_note(const Env *env, const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    g_autofree char *note = g_strdup_vprintf(format, args);
+    va_end(args);
+    json_array_append_new(env->host->notes, json_text(note));
+}
+
+void env_export(const Env *env, const char *key, const char *value)
+{
+    context_set_string(env->host->exported, key, value);
+}
+
+const char *env_source_name(const Env *env, uint32_t source)
+{
+    const char *name =
+        json_string_value(json_array_get(json_object_get(env->host->reader_plan, "sources"), source));
+
+    return name ? name : env->host->reader_name;
+}
+
+Context *ranges_add(Ranges *ranges)
+{
+    Context *position = json_object();
+
+    json_array_append_new(ranges->list, position);
+    return position;
+}

@@ -1,0 +1,53 @@
+/* What stands behind an Env: the engine's side of it, and the database access that only built-in items have.
+ */
+#pragma once
+
+#include "core/json.h"
+#include "repo/db.h"
+#include "tranche/item.h"
+
+#include <stdatomic.h>
+
+/* The `connection` setting of every item that talks to PostgreSQL. */
+extern const Setting CONNECTION_SETTINGS[];
+
+/* The connection that the engine's transactions run on, for a writer or task with TRAIT_TRANSACTION. Inside a
+ * transaction during prepare, write, flush, publish and run. Never use it in `encode`: that is another
+ * thread. It is reused by later steps, so leave no session state on it beyond temporary tables. */
+Db *env_transaction(const Env *env);
+
+/* A connection of the item's own to its `connection`, whose statements a stop cancels. */
+Db *env_connect(const Env *env, Error **error);
+void env_disconnect(const Env *env, Db *db);
+
+struct Ranges {
+    json_t *list; /* of positions */
+};
+
+/* Shared by the items of one claim. */
+struct Host {
+    const char *default_db;     /* the libpq string for items that name no connection; may be NULL */
+    const char *schema;         /* the repository's schema: where staging tables go if they can */
+    Db *transaction;            /* borrowed */
+    const char *reader_name;    /* the source of rows whose reader lists none */
+    const Context *reader_plan; /* borrowed */
+    json_t *notes;              /* a list of texts */
+    Context *exported;
+    atomic_bool stopping;
+    GMutex lock; /* guards `connections` */
+    GPtrArray *connections;
+};
+
+Host *host_new(const char *default_db, const char *schema);
+void host_free(Host *host);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Host, host_free)
+
+/* Connects to a named connection, or to the default for NULL. */
+Db *host_open(const Host *host, const char *connection, Error **error);
+
+/* Puts a connection among those that host_interrupt cancels, or takes it out. */
+void host_watch(Host *host, Db *db);
+void host_unwatch(Host *host, Db *db);
+
+/* Makes env_stopping true and cancels running statements. Any thread. */
+void host_interrupt(Host *host);
