@@ -1,0 +1,63 @@
+# shellcheck shell=bash
+# What every script starts with. Results go to stdout, and all else to stderr.
+set -euo pipefail
+shopt -s inherit_errexit
+
+ROOT=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
+
+say() {
+    printf '%s: %s\n' "${0##*/}" "$*" >&2
+}
+
+die() {
+    say "$@"
+    exit 1
+}
+
+# Prints the comment at the top of the running script.
+usage() {
+    sed -n '2,/^[^#]/s/^# \?//p' "$0"
+}
+
+wrong_usage() {
+    usage >&2
+    exit 2
+}
+
+have() {
+    command -v "$1" >/dev/null
+}
+
+# await SECONDS COMMAND...: runs the command until it succeeds.
+await() {
+    local deadline=$((SECONDS + $1))
+    shift
+    until "$@"; do
+        ((SECONDS < deadline)) || return 1
+        sleep 0.05
+    done
+}
+
+# build_in DIR [CMAKE_OPTION...]
+build_in() {
+    cmake -GNinja -S "$ROOT" -B "$@" --log-level=WARNING >&2
+    cmake --build "$1" >&2
+}
+
+# Starts private services for as long as this script runs, in a new folder, SCRATCH, and exports their
+# addresses. Takes the arguments of `services up`.
+services_for_script() {
+    local exports
+
+    SCRATCH=$(mktemp -d -t tranche-XXXXXX)
+    chmod a+x "$SCRATCH"
+    export TRANCHE_DEV_DIR=$SCRATCH/services
+    trap clean_scratch EXIT
+    exports=$("$ROOT/scripts/services" up "$@")
+    eval "$exports"
+}
+
+clean_scratch() {
+    "$ROOT/scripts/services" down
+    rm -rf "$SCRATCH"
+}

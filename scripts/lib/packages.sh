@@ -1,0 +1,55 @@
+# shellcheck shell=bash
+# The Debian packages that each job needs. Other systems must already have their equivalents.
+
+install_for_build() {
+    install_packages gcc libc6-dev cmake ninja-build pkg-config libglib2.0-dev libjansson-dev libpq-dev \
+        librdkafka-dev libxxhash-dev libyajl-dev zlib1g-dev libzstd-dev libcsv-dev libmicrohttpd-dev \
+        libcurl4-openssl-dev
+}
+
+install_for_tests() {
+    install_for_build
+    install_packages libcriterion-dev kcat curl openssl gzip zstd tzdata
+}
+
+install_for_lint() {
+    install_for_tests
+    install_packages clang-format clang-tidy shellcheck
+}
+
+as_root() {
+    if ((EUID == 0)); then
+        "$@"
+    elif have sudo; then
+        sudo "$@"
+    else
+        die "this needs root or sudo: $*"
+    fi
+}
+
+install_packages() {
+    local package missing=()
+
+    have apt-get || return 0
+    for package; do
+        [[ $(dpkg-query -Wf '${db:Status-Status}\n' "$package" 2>/dev/null) == installed* ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    say "installing ${missing[*]}"
+    as_root apt-get -qq update >&2 &&
+        as_root env DEBIAN_FRONTEND=noninteractive \
+            apt-get -qqy -o Dpkg::Use-Pty=0 install --no-install-recommends "${missing[@]}" >&2
+}
+
+# Left to itself, the package would create a system cluster and start it.
+install_postgres_server() {
+    local setting=/etc/postgresql-common/createcluster.d/tranche.conf status=0
+
+    install_packages postgresql-common
+    as_root install -Dm644 /dev/null "$setting"
+    echo "create_main_cluster = false" | as_root tee "$setting" >/dev/null
+    install_packages postgresql || status=$?
+    as_root rm "$setting"
+    return "$status"
+}
