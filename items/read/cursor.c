@@ -1,0 +1,148 @@
+#include "items/read/cursor.h"
+
+#include <inttypes.h>
+
+/* Small enough for the bytes to be in the processor's cache still when they are framed and cut. */
+#define BLOCK_SIZE ((size_t)64 * 1024)
+#define WINDOW_SIZE_LIMIT (RECORD_LIMIT + 2)
+
+bool frame_line(void *unused G_GNUC_UNUSED, const Window *window, Record *record)
+{
+    return frame_until(window, scan_line_end(window->at, window->end), record);
+}
+
+/* Moves the unread bytes only when that frees as many, so that a long look ahead stays linear. */
+static void make_room(Cursor *self)
+{
+    size_t unread = self->filled - self->at;
+
+    if (self->at >= unread && self->at > 0) {
+        memmove(self->buffer, self->buffer + self->at, unread);
+        self->at = 0;
+        self->filled = unread;
+    }
+    if (self->filled + BLOCK_SIZE > self->capacity) {
+        self->capacity = 2 * MAX(self->capacity, BLOCK_SIZE);
+        self->buffer = g_realloc(self->buffer, self->capacity + SCAN_WIDTH);
+    }
+}
+
+static bool fill(Cursor *self, size_t size, Error **error)
+{
+    while (self->filled - self->at < size && !self->ended) {
+        make_room(self);
+        ssize_t got = stream_read(self->stream, self->buffer + self->filled, BLOCK_SIZE, error);
+
+        if (got < 0)
+            return false;
+        self->filled += (size_t)got;
+        self->ended = got == 0;
+        memset(self->buffer + self->filled, 0, SCAN_WIDTH);
+    }
+    return true;
+}
+
+/* Compressed and converted bytes can only be reached from the start. */
+static bool discard(Cursor *self, int64_t size, Error **error)
+{
+    while (size > 0 && !self->ended) {
+        if (!fill(self, 1, error))
+            return false;
+        size_t step = MIN((size_t)size, self->filled - self->at);
+
+        self->at += step;
+        size -= (int64_t)step;
+    }
+    return true;
+}
+
+Cursor *cursor_open(const Source *source, Mark mark, Error **error)
+{
+    Stream *stream = stream_open(source, error);
+
+    if (!stream)
+        return NULL;
+    g_autoptr(Cursor) self = g_new(Cursor, 1);
+
+    *self = (Cursor){.mark = mark, .source = *source, .stream = stream};
+    make_room(self);
+    if (stream_is_plain(stream))
+        unpacker_seek(stream_unpacker(stream), mark.offset);
+    else if (!discard(self, mark.offset, error))
+        return NULL;
+    return g_steal_pointer(&self);
+}
+
+void cursor_close(Cursor *cursor)
+{
+    stream_close(cursor->stream);
+    g_free(cursor->buffer);
+    g_free(cursor);
+}
+
+static inline Window window_of(const Cursor *self)
+{
+    const char *at = self->buffer + self->at;
+    size_t unread = self->filled - self->at;
+
+    if (G_UNLIKELY(unread >= WINDOW_SIZE_LIMIT))
+        return (Window){at, at + WINDOW_SIZE_LIMIT, self->mark.offset, WINDOW_LIMIT};
+    return (Window){at, at + unread, self->mark.offset, self->ended ? WINDOW_LAST : WINDOW_MORE};
+}
+
+bool cursor_next(Cursor *cursor, Framer *frame, void *framer, Record *record, Error **error)
+{
+    for (;;) {
+        Window window = window_of(cursor);
+        size_t size = (size_t)(window.end - window.at);
+
+        *record = (Record){.text = window.at, .offset = cursor->mark.offset, .line = cursor->mark.line};
+        if (G_LIKELY(size > 0 && frame(framer, &window, record)))
+            break;
+        if (window.after == WINDOW_LAST) {
+            g_assert(size == 0);
+            record->kind = RECORD_NONE;
+            return true;
+        }
+        if (window.after == WINDOW_LIMIT)
+            return error_set(error, ERROR_FAILED,
+                             "%s:%" PRId64 ": the record is longer than the limit of %d MB; check that the "
+                             "file has the format that the job expects",
+                             cursor->source.name, record->line, RECORD_LIMIT_MB);
+        if (!fill(cursor, MIN(2 * size + 1, WINDOW_SIZE_LIMIT), error))
+            return false;
+    }
+    if (G_UNLIKELY(record->kind == RECORD_FATAL))
+        return error_set(error, ERROR_FAILED, "%s:%" PRId64 ": %s", cursor->source.name, record->line,
+                         record->fault);
+    cursor_drop(cursor, record->size);
+    cursor->mark.line += record->lines;
+    return true;
+}
+
+bool cursor_peek(Cursor *cursor, size_t size, Window *window, Error **error)
+{
+    bool filled = fill(cursor, size, error);
+
+    *window = window_of(cursor);
+    return filled;
+}
+
+void cursor_skip(Cursor *cursor, size_t size)
+{
+    const char *at = cursor->buffer + cursor->at;
+
+    cursor->mark.line += text_count_lines(at, at + size);
+    cursor_drop(cursor, size);
+}
+
+void cursor_drop(Cursor *cursor, size_t size)
+{
+    cursor->mark.offset += (int64_t)size;
+    cursor->at += size;
+}
+
+bool cursor_check(const Cursor *cursor, Error **error)
+{
+    return blob_check(unpacker_blob(stream_unpacker(cursor->stream)), error);
+}

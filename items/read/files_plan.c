@@ -1,0 +1,147 @@
+#include "items/read/files.h"
+
+#include "items/read/inspect.h"
+#include "items/read/spelling.h"
+
+const Setting FILE_SETTINGS[] = {
+    {"path", SETTING_PATH,
+     "The file, or a pattern with `*`, `?` or `[...]` whose files are read in the order of their names. "
+     "Files "
+     "compressed with gzip or zstd are read directly.",
+     .required = true},
+    {"encoding", SETTING_TEXT,
+     "The character encoding, by any name that iconv knows, such as `windows-1252` or `UTF-16`.",
+     .fallback = "\"UTF-8\""},
+    {"partition_by", SETTING_TEXT,
+     "With `size`, partitions get equal shares of the input, cut between any two records. With `file`, each "
+     "file is one partition, however many were asked for.",
+     .fallback = "\"size\"", .choices = "size|file"},
+    {.members = SPELLING_SETTINGS},
+    {0},
+};
+
+static const char *encoding_of(const Context *settings)
+{
+    const char *encoding = context_string(settings, "encoding");
+
+    return g_ascii_strcasecmp(encoding, "UTF-8") == 0 || g_ascii_strcasecmp(encoding, "UTF8") == 0 ? NULL
+                                                                                                   : encoding;
+}
+
+bool files_check(const Context *settings, Error **error)
+{
+    const char *encoding = encoding_of(settings);
+
+    return !encoding || strstr(encoding, "${") || encoding_check(encoding, error);
+}
+
+unsigned files_traits(const Context *settings G_GNUC_UNUSED)
+{
+    return TRAIT_PINNED;
+}
+
+json_t *files_fields(const Env *env)
+{
+    return json_object_get(env->plan, "fields");
+}
+
+json_t *files_entry(const Env *env, size_t index)
+{
+    return json_array_get(json_object_get(env->plan, "files"), index);
+}
+
+size_t files_count(const Env *env)
+{
+    return json_array_size(json_object_get(env->plan, "files"));
+}
+
+Mark files_start(const Context *file)
+{
+    return (Mark){context_long(file, "offset", 0), context_long(file, "line", 1)};
+}
+
+Cursor *files_cursor(const Env *env, size_t index, Mark mark, Error **error)
+{
+    Source source = {json_string_value(json_array_get(json_object_get(env->plan, "sources"), index)),
+                     context_string(files_entry(env, index), "stamp"), encoding_of(env->settings)};
+
+    return cursor_open(&source, mark, error);
+}
+
+bool files_go_on(const Env *env, Error **error)
+{
+    return !env_stopping(env) || error_set(error, ERROR_STOPPED, "stopped while reading the input");
+}
+
+static bool inspect(const Env *env, size_t index, int64_t size, Error **error)
+{
+    g_autoptr(Cursor) cursor = files_cursor(env, index, (Mark){0, 1}, error);
+
+    return cursor && inspect_file(env, cursor, size, files_entry(env, index), error);
+}
+
+/* Moves past a byte-order mark and the lines that the job wants left out. */
+static bool skip_preamble(const Env *env, Cursor *cursor, Error **error)
+{
+    Window start;
+    Record line = {0};
+
+    if (!cursor_peek(cursor, strlen(BYTE_ORDER_MARK) + 1, &start, error))
+        return false;
+    if (text_starts_with(start.at, (size_t)(start.end - start.at), BYTE_ORDER_MARK))
+        cursor_drop(cursor, strlen(BYTE_ORDER_MARK));
+    if (cursor->mark.offset == start.end - start.at)
+        env_note(env, "%s is empty", cursor->source.name);
+    for (int64_t left = context_long(env->settings, "skip_lines", 0); left > 0 && line.kind != RECORD_NONE;
+         left--) {
+        if (!cursor_next(cursor, frame_line, NULL, &line, error))
+            return false;
+    }
+    return true;
+}
+
+static bool survey(const Format *format, void *state, const Env *env, size_t index, Error **error)
+{
+    g_autoptr(Cursor) cursor = files_cursor(env, index, (Mark){0, 1}, error);
+    Context *file = files_entry(env, index);
+
+    if (!cursor || !skip_preamble(env, cursor, error) || !format->survey(state, cursor, file, error))
+        return false;
+    context_set_long(file, "offset", cursor->mark.offset);
+    context_set_long(file, "line", cursor->mark.line);
+    return json_array_size(files_fields(env)) <= FIELD_LIMIT ||
+           error_set(error, ERROR_FAILED, "%s has more fields than the limit of %d", cursor->source.name,
+                     FIELD_LIMIT);
+}
+
+/* An input with nothing in it names no fields, yet the writer must find the ones it needs. */
+static void assume_wanted_fields(const Env *env)
+{
+    for (uint32_t i = 0; env->wanted && i < env->wanted->count; i++)
+        json_array_append_new(files_fields(env), json_text(env->wanted->fields[i].name));
+}
+
+bool files_plan(const Format *format, Env *env, Error **error)
+{
+    g_autoptr(GPtrArray) found = blob_list(context_string(env->settings, "path"), error);
+
+    if (!found)
+        return false;
+    json_object_update_new(env->plan, json_pack("{s[] s[] s[]}", "sources", "files", "fields"));
+
+    void *state = format->open(env, error);
+    bool ok = state != NULL;
+
+    for (guint i = 0; ok && i < found->len; i++) {
+        const BlobInfo *info = found->pdata[i];
+
+        json_array_append_new(json_object_get(env->plan, "sources"), json_text(info->name));
+        json_array_append_new(json_object_get(env->plan, "files"), json_pack("{ss}", "stamp", info->stamp));
+        ok = inspect(env, i, info->size, error) && survey(format, state, env, i, error);
+    }
+    if (state)
+        format->close(state);
+    if (ok && json_array_size(files_fields(env)) == 0)
+        assume_wanted_fields(env);
+    return ok;
+}

@@ -1,0 +1,105 @@
+/* Cuts the planned files into ranges of about equal size, at true record starts. */
+#include "items/read/files.h"
+
+/* A smaller range does not repay its connection and its transactions. */
+#define LEAST_AUTOMATIC_RANGE ((int64_t)4 << 20)
+
+typedef struct {
+    const Format *format;
+    void *state;
+    const Env *env;
+    Ranges *ranges;
+    Context *last; /* the range that is still open-ended */
+
+    int64_t total, shares; /* the input's bytes are dealt into this many shares */
+    int64_t next;          /* the next range starts at the first record from this many bytes on */
+} Splitter;
+
+static int64_t records_size(const Context *file)
+{
+    return MAX(0, context_long(file, "end", context_long(file, "length", 0)) - files_start(file).offset);
+}
+
+/* Starts a range at a mark that has `before` bytes of records before it. */
+static void start_range(Splitter *self, size_t index, Mark mark, int64_t before)
+{
+    double share = (double)self->total / (double)self->shares;
+    int64_t passed = share > 0 ? (int64_t)((double)(before + 1) / share) : self->shares;
+
+    if (self->last) {
+        context_set_long(self->last, "end_file", (int64_t)index);
+        context_set_long(self->last, "end_offset", mark.offset);
+    }
+    self->last = ranges_add(self->ranges);
+    context_set_long(self->last, "file", (int64_t)index);
+    context_set_long(self->last, "offset", mark.offset);
+    context_set_long(self->last, "line", mark.line);
+    self->next =
+        passed + 1 < self->shares ? MAX(before + 1, (int64_t)((double)(passed + 1) * share)) : INT64_MAX;
+}
+
+static bool split_within(Splitter *self, size_t index, int64_t before, Error **error)
+{
+    const Context *file = files_entry(self->env, index);
+    Mark start = files_start(file);
+    int64_t size = records_size(file);
+    g_autoptr(Cursor) cursor = files_cursor(self->env, index, start, error);
+    Record record;
+
+    if (!cursor)
+        return false;
+    if (self->format->begin)
+        self->format->begin(self->state, file);
+    for (uint16_t count = 0; self->next < before + size; count++) {
+        if ((count == 0 && !files_go_on(self->env, error)) ||
+            !cursor_next(cursor, self->format->frame, self->state, &record, error))
+            return false;
+        int64_t passed = record.offset - start.offset;
+
+        if (record.kind == RECORD_NONE || passed >= size)
+            break;
+        if (before + passed >= self->next)
+            start_range(self, index, (Mark){record.offset, record.line}, before + passed);
+    }
+    return true;
+}
+
+static bool split_all(Splitter *self, bool by_file, bool automatic, Error **error)
+{
+    int64_t before = 0;
+
+    for (size_t i = 0; i < files_count(self->env); i++) {
+        const Context *file = files_entry(self->env, i);
+        int64_t size = records_size(file);
+        /* Each range of a compressed or converted file decodes all that comes before it. */
+        bool whole = by_file || (automatic && !context_bool(file, "plain"));
+
+        if (i == 0 || by_file || (size > 0 && before + (whole ? size / 2 : 0) >= self->next))
+            start_range(self, i, files_start(file), MAX(before, self->next - 1));
+        if (!whole && self->next < before + size && !split_within(self, i, before, error))
+            return false;
+        before += size;
+    }
+    return true;
+}
+
+bool files_split(const Format *format, Env *env, int wanted, bool automatic, Ranges *ranges, Error **error)
+{
+    Splitter self = {.format = format, .env = env, .ranges = ranges, .shares = MAX(wanted, 1)};
+    bool by_file = strcmp(context_string(env->settings, "partition_by"), "file") == 0;
+
+    for (size_t i = 0; i < files_count(env); i++)
+        self.total += records_size(files_entry(env, i));
+    if (automatic && !by_file) {
+        self.shares = MIN(self.shares, self.total / LEAST_AUTOMATIC_RANGE);
+        if (self.shares < 2 || (files_count(env) == 1 && !context_bool(files_entry(env, 0), "plain")))
+            return true;
+    }
+    self.state = format->open(env, error);
+    if (!self.state)
+        return false;
+    bool ok = split_all(&self, by_file, automatic, error);
+
+    format->close(self.state);
+    return ok;
+}

@@ -1,0 +1,30 @@
+/* Stored bytes, as they are: all that the readers know of where an input lives. Errors start with the name.
+ * Any thread, but one at a time for each Blob. */
+#pragma once
+
+#include "core/error.h"
+
+#include <stdint.h>
+
+typedef struct {
+    char *name;
+    char *stamp; /* changes whenever the content may have */
+    int64_t size;
+} BlobInfo;
+
+/* What a path or a glob stands for, as BlobInfo pointers sorted by name. A path that exists is never taken as
+ * a glob. ERROR_NOT_FOUND if there is nothing. */
+GPtrArray *blob_list(const char *path, Error **error);
+
+typedef struct Blob Blob;
+
+/* Opening, and every read, fails unless the content is still the one that had this stamp. */
+Blob *blob_open(const char *name, const char *stamp, Error **error);
+void blob_close(Blob *blob);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Blob, blob_close)
+
+/* Reads up to `size` bytes at `offset`. Gives how many, which is 0 only at the end, or -1. */
+ssize_t blob_read(Blob *blob, int64_t offset, void *into, size_t size, Error **error);
+
+/* Fails if the content has changed since it was stamped. */
+bool blob_check(Blob *blob, Error **error);
