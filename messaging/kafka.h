@@ -1,6 +1,6 @@
 /* A small Kafka client: topics, a producer and consumers. Each object is for one thread at a time. A broker
- * that is away is ERROR_DISCONNECTED, one that turns us away is ERROR_FAILED, and bad settings are
- * ERROR_USAGE. No error or log line repeats a value from the configuration file. */
+ * that is away is ERROR_DISCONNECTED, one that turns us away is ERROR_FAILED, a missing topic is
+ * ERROR_NOT_FOUND, and bad settings are ERROR_USAGE. No error or log line repeats a secret. */
 #pragma once
 
 #include "core/error.h"
@@ -52,7 +52,8 @@ void kafka_producer_close(KafkaProducer *producer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KafkaProducer, kafka_producer_close)
 
 /* Queues a copy of the message, for one of the producer's topics. A key chooses the partition as Java's
- * client would; messages without one go to the partitions in turn. One that is too large is ERROR_FAILED. */
+ * client would; messages without one go to the partitions in turn. One that is too large is ERROR_FAILED; any
+ * other failure also drops what was sent since the last flush. */
 bool kafka_send(KafkaProducer *producer, const KafkaMessage *message, Error **error);
 
 /* Whether the broker has stored everything sent since the last flush. If not, the rest is dropped, though
@@ -92,9 +93,10 @@ int64_t kafka_end_reached(const KafkaConsumer *consumer, int32_t partition);
 void kafka_consumer_close(KafkaConsumer *consumer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KafkaConsumer, kafka_consumer_close)
 
-/* Sets *message to the next message, which holds until the next poll, or to NULL if none came in time. During
- * an outage, every poll that gets no message waits its time and is ERROR_DISCONNECTED: go on polling, for the
- * consumer connects again by itself. After any other error, close it. */
+/* Sets *message to the next message, which holds until the next poll, or to NULL if none came; that may be
+ * before the time is up. During an outage, every poll that gets no message waits its time and is
+ * ERROR_DISCONNECTED: go on polling, for the consumer connects again by itself. After any other error, close
+ * it. */
 bool kafka_poll(KafkaConsumer *consumer, int timeout_ms, const KafkaMessage **message, Error **error);
 
 /* Makes a waiting kafka_poll, or else the next one, return at once. Any thread. */

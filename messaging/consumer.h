@@ -1,0 +1,22 @@
+/* What members of a group and readers of ranges have in common. */
+#pragma once
+
+#include "messaging/kafka_client.h"
+
+struct KafkaConsumer {
+    KafkaClient *client;
+    rd_kafka_queue_t *queue;
+    bool grouped;
+
+    rd_kafka_message_t *polled; /* what `message` was made from */
+    KafkaMessage message;
+    GString *key, *value;
+    GArray *headers;
+
+    /* Outside a group. */
+    rd_kafka_topic_t *topic;
+    GArray *reading; /* of KafkaRange, where `to` is the end that was reached, or -1 */
+};
+
+/* Takes `conf`. The caller sets the queue. */
+KafkaConsumer *consumer_open(rd_kafka_conf_t *conf, Error **error);

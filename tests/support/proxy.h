@@ -1,0 +1,24 @@
+/* A TCP proxy in front of the test's PostgreSQL, which misbehaves when a client sends a given text. */
+#pragma once
+
+#include "tests/support/sandbox.h"
+
+/* Starts the proxy, after database_up, and returns the libpq string that leads through it. Give that to the
+ * program under test with --db; the test's own connection stays direct. It stops when the test ends. */
+const char *proxy_start(void);
+
+/* Each of these sets the one fault, for the `nth` time from now (from 1) that any client sends `text`. */
+
+/* The server gets the request and carries it out; the client's connection is cut instead of answered. */
+void proxy_drop_reply_to(const char *text, int nth);
+/* The connection is cut before the server gets the request. */
+void proxy_cut_before(const char *text, int nth);
+/* The server gets the request; then that connection stays open but passes nothing, until proxy_thaw. */
+void proxy_freeze_after(const char *text, int nth);
+/* The same, but the request itself is held too. */
+void proxy_freeze_before(const char *text, int nth);
+
+void proxy_thaw(void);
+
+/* Whether the fault has happened. */
+bool proxy_struck(void);
