@@ -4,6 +4,7 @@ set -euo pipefail
 shopt -s inherit_errexit
 
 ROOT=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
+TEST_BUILD=$ROOT/build-test
 
 say() {
     printf '%s: %s\n' "${0##*/}" "$*" >&2
@@ -38,10 +39,13 @@ await() {
     done
 }
 
-# build_in DIR [CMAKE_OPTION...]
-build_in() {
+# configure DIR [CMAKE_OPTION...]
+configure() {
     cmake -GNinja -S "$ROOT" -B "$@" --log-level=WARNING >&2
-    cmake --build "$1" >&2
+}
+
+configure_for_tests() {
+    configure "$TEST_BUILD" -DCMAKE_BUILD_TYPE=Debug -DTRANCHE_TESTS=ON -DTRANCHE_SANITIZE=ON -DTRANCHE_WERROR=ON
 }
 
 # Starts private services for as long as this script runs, in a new folder, SCRATCH, and exports their
