@@ -1,6 +1,14 @@
 /* The `csv` reader. */
+#include "items/read/control.h"
 #include "items/read/csv_cut.h"
 #include "items/read/csv_survey.h"
+
+static const Setting CONTROL_COLUMNS[] = {
+    {"columns", SETTING_TEXTS, "The names of its fields, in order.", .required = true},
+    {0},
+};
+
+DEFINE_CONTROL_SETTINGS(CONTROL, CONTROL_COLUMNS);
 
 static const Setting SETTINGS[] = {
     {.members = FILE_SETTINGS},
@@ -30,6 +38,7 @@ static const Setting SETTINGS[] = {
      "rows of "
      "NULLs.",
      .fallback = "\"filter\"", .choices = "filter|keep"},
+    {.members = CONTROL},
     {0},
 };
 
@@ -60,7 +69,8 @@ static void *open_format(const Env *env, Error **error G_GNUC_UNUSED)
 
     self->env = env;
     self->keep_blank_rows = strcmp(context_string(env->settings, "blank_rows"), "keep") == 0;
-    csv_cutter_init(&self->cutter, dialect_of(env->settings), env->settings);
+    self->framer.dialect = dialect_of(env->settings);
+    csv_cutter_init(&self->cutter, self->framer.dialect, env->settings);
     return self;
 }
 
@@ -83,7 +93,7 @@ static void begin(void *format, const Context *file)
 {
     Csv *self = format;
     const json_t *order = json_object_get(file, "order");
-    int64_t fields = (int64_t)json_array_size(files_fields(self->env));
+    int64_t fields = (int64_t)json_array_size(fields_of(self->env));
 
     self->cutter.dialect.delimiter = (char)context_long(file, "delimiter", ',');
     self->framer = (CsvFramer){self->cutter.dialect};
@@ -150,6 +160,16 @@ static bool cut(void *format, const Record *record, Chunk *chunk, uint32_t row)
     return true;
 }
 
-static const Format CSV = {open_format, survey, begin, csv_frame, cut, close_format};
+static Context *cut_control(void *format, const Record *record, const json_t *columns)
+{
+    g_autoptr(GPtrArray) texts = csv_cut_texts(((Csv *)format)->cutter.dialect, record);
+    Context *values = texts->len >= json_array_size(columns) ? json_object() : NULL;
+
+    for (size_t i = 0; values && i < json_array_size(columns); i++)
+        context_set_string(values, json_string_value(json_array_get(columns, i)), texts->pdata[i]);
+    return values;
+}
+
+static const Format CSV = {open_format, survey, begin, csv_frame, cut, close_format, cut_control};
 
 DEFINE_FILE_READER(csv, CSV, "Reads delimited text: CSV, TSV and the like.", SETTINGS, check);

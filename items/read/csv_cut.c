@@ -1,7 +1,7 @@
 #include "items/read/csv_cut.h"
 
 #include "core/chunk.h"
-#include "items/read/files.h"
+#include "items/read/fields.h"
 
 static int is_never_space(unsigned char c G_GNUC_UNUSED)
 {

@@ -40,6 +40,9 @@ bool dialect_check(const Context *settings, Error **error)
             return error_set(error, ERROR_USAGE, "\"%s\" must be one ASCII character, other than a line end",
                              keys[i]);
     }
+    if (strchr(",;|\t ", dialect.quote) || strchr(",;|\t ", dialect.escape))
+        return error_set(error, ERROR_USAGE,
+                         "\"quote\" and \"escape\" must not be a space or a usual delimiter");
     return (dialect.delimiter != dialect.quote && dialect.delimiter != dialect.escape) ||
            error_set(error, ERROR_USAGE, "\"delimiter\" must differ from \"quote\" and \"escape\"");
 }

@@ -6,7 +6,7 @@
 #define SEP_LINE_SIZE 64
 
 /* Excel's first line `sep=;`, which may be quoted or padded with that separator. */
-static bool take_sep_line(Cursor *cursor, char *delimiter, Error **error)
+static bool take_sep_line(Cursor *cursor, Dialect *dialect, Error **error)
 {
     Window start;
     Record line;
@@ -16,11 +16,11 @@ static bool take_sep_line(Cursor *cursor, char *delimiter, Error **error)
     g_autofree char *text = g_strndup(start.at, (size_t)(scan_line_end(start.at, start.end) - start.at));
     const char *sep = text + (*text == '"');
 
-    if (g_ascii_strncasecmp(sep, "sep=", 4) != 0 || sep[4] <= 0 || sep[4] == '"' ||
-        sep[5 + strspn(sep + 5, (char[]){sep[4], '"', ' ', '\0'})] != '\0')
+    if (g_ascii_strncasecmp(sep, "sep=", 4) != 0 || !(g_ascii_ispunct(sep[4]) || sep[4] == '\t') ||
+        sep[4] == '"' || sep[5 + strspn(sep + 5, (char[]){sep[4], '"', ' ', '\0'})] != '\0')
         return true;
-    if (!*delimiter)
-        *delimiter = sep[4];
+    if (!dialect->delimiter && sep[4] != dialect->quote && sep[4] != dialect->escape)
+        dialect->delimiter = sep[4];
     return cursor_next(cursor, frame_line, NULL, &line, error);
 }
 
@@ -32,7 +32,7 @@ static GHashTable *expected_names(const Env *env)
     size_t i;
     json_t *name;
 
-    json_array_foreach (columns ? columns : files_fields(env), i, name)
+    json_array_foreach (columns ? columns : fields_of(env), i, name)
         g_hash_table_add(names, name_fold(json_string_value(name)));
     for (i = 0; env->wanted && i < env->wanted->count; i++)
         g_hash_table_add(names, name_fold(env->wanted->fields[i].name));
@@ -75,7 +75,7 @@ static guint likely_header(const Sample *sample)
 }
 
 /* How well a delimiter fits: first by the header's names or the known number of fields, then by how many rows
- * it cuts alike. */
+ * it cuts alike, then by how many have sound quoting. It is 0 for one that cuts nothing. */
 static guint64 score(const Layout *layout, size_t known_width)
 {
     const Sample *sample = layout->sample;
@@ -83,16 +83,18 @@ static guint64 score(const Layout *layout, size_t known_width)
     guint width = header ? header->cells->len : sample->width;
     guint64 fit = header ? header->matches : 0;
     guint64 alike = 0;
+    guint64 sound = 0;
 
+    if (!header && known_width == 1)
+        return 0;
     for (guint i = 0; i < sample->rows->len; i++) {
         const SampleRow *row = sample_row(sample, i);
 
+        fit += !header && row->used <= known_width && known_width <= row->cells->len;
         alike += width > 1 && row->cells->len == width;
-        fit += !header && known_width > 1 && row->used <= known_width && known_width <= row->cells->len;
+        sound += width > 1 && row->cells->len > 0;
     }
-    if (!header && known_width == 1)
-        return 0;
-    return fit << 48 | alike << 32 | (guint64) !(header && header->has_value) << 16 | width;
+    return fit << 32 | alike << 16 | sound;
 }
 
 static bool choose_delimiter(const Env *env, Cursor *cursor, Dialect dialect, Layout *best, Error **error)
@@ -102,28 +104,30 @@ static bool choose_delimiter(const Env *env, Cursor *cursor, Dialect dialect, La
     size_t known_width = columns ? json_array_size(columns) : env->wanted ? env->wanted->count : 0;
     bool headless = json_is_false(json_object_get(env->settings, "header"));
     const char given[] = {dialect.delimiter, '\0'};
-    const char *usual = strstr(cursor->source.name, ".tsv") ? "\t,;|" : ",;\t|";
+    char rival = '\0';
 
-    for (const char *candidate = *given ? given : usual; *candidate; candidate++) {
+    for (const char *candidate = *given ? given : ",\t;|"; *candidate; candidate++) {
         dialect.delimiter = *candidate;
-        if (*candidate == dialect.quote || *candidate == dialect.escape)
-            continue;
-        Layout layout = {sample_take(cursor, dialect, expected, error), -1};
+        g_autoptr(Sample) sample = sample_take(cursor, dialect, expected, error);
 
-        if (!layout.sample)
+        if (!sample)
             return false;
-        if (!headless && layout.sample->rows->len > 0)
-            layout.header = (int)likely_header(layout.sample);
-        if (!best->sample || score(&layout, known_width) > score(best, known_width)) {
-            Layout worse = *best;
+        Layout layout = {sample, headless || sample->rows->len == 0 ? -1 : (int)likely_header(sample)};
+        guint64 points = score(&layout, known_width);
+        bool tie = best->sample && points == score(best, known_width) && (points & G_MAXUINT32) > 0;
 
+        /* A tab hardly occurs by chance, as a comma does in `1,5`. */
+        if (!best->sample || points > score(best, known_width) || (tie && *candidate == '\t')) {
+            sample = best->sample;
             *best = layout;
-            layout = worse;
+            rival = '\0';
+        } else if (tie && best->sample->dialect.delimiter != '\t') {
+            rival = *candidate;
         }
-        g_clear_pointer(&layout.sample, sample_free);
     }
-    return best->sample ||
-           error_set(error, ERROR_USAGE, "\"delimiter\" must differ from \"quote\" and \"escape\"");
+    return !rival || error_set(error, ERROR_USAGE,
+                               "%s: the fields could be separated by \"%c\" or by \"%c\"; set \"delimiter\"",
+                               cursor->source.name, best->sample->dialect.delimiter, rival);
 }
 
 /* Nothing that may be data is passed over on a guess. */
@@ -165,8 +169,7 @@ bool layout_find(const Env *env, Cursor *cursor, Layout *layout, Error **error)
     Dialect dialect = dialect_of(env->settings);
 
     *layout = (Layout){NULL, -1};
-    if (take_sep_line(cursor, &dialect.delimiter, error) &&
-        choose_delimiter(env, cursor, dialect, layout, error) &&
+    if (take_sep_line(cursor, &dialect, error) && choose_delimiter(env, cursor, dialect, layout, error) &&
         (layout->header < 0 || confirm_header(env, cursor->source.name, layout, error)))
         return true;
     g_clear_pointer(&layout->sample, sample_free);

@@ -79,7 +79,7 @@ static json_t *order_of(const json_t *names, const json_t *fields)
 static bool map_names(const Env *env, const char *source, json_t *names, Context *file, Error **error)
 {
     json_t *columns = json_object_get(env->settings, "columns");
-    json_t *fields = files_fields(env);
+    json_t *fields = fields_of(env);
     size_t i;
     json_t *name;
 
@@ -151,9 +151,8 @@ bool csv_survey(const Env *env, Cursor *cursor, Context *file, Error **error)
     context_set_long(file, "delimiter", sample->dialect.delimiter);
     if (sample->rows->len == 0 && !json_object_get(env->settings, "columns"))
         return true;
-    if (least > FIELD_LIMIT)
-        return error_set(error, ERROR_FAILED, "%s has more fields than the limit of %d", cursor->source.name,
-                         FIELD_LIMIT);
+    if (!fields_check_count(cursor->source.name, least, error))
+        return false;
     context_set_long(file, "least", (int64_t)least);
     context_set_long(file, "most", (int64_t)most);
     return map_names(env, cursor->source.name, names, file, error) &&

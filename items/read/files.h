@@ -12,11 +12,8 @@
  * at. */
 #pragma once
 
-#include "core/json.h"
 #include "items/read/cursor.h"
-#include "tranche/item.h"
-
-#define FIELD_LIMIT 4096
+#include "items/read/fields.h"
 
 /* For errors: the file and the line of a record. */
 #define AT_LINE "%s:%" G_GINT64_FORMAT ": "
@@ -34,6 +31,9 @@ typedef struct {
      * row that is to be filtered. */
     bool (*cut)(void *self, const Record *record, Chunk *chunk, uint32_t row);
     void (*close)(void *self);
+    /* Needed for `control`: the texts of a control record's fields by their names, or NULL if it lacks some.
+     */
+    Context *(*cut_control)(void *self, const Record *record, const json_t *columns);
 } Format;
 
 /* `path`, `encoding` and the like, and the spelling settings. */
@@ -69,10 +69,13 @@ void files_close(void *reader);
                                       files_read,                                                            \
                                       files_close}
 
-/* The plan's list of field names, and the entry of one file. */
-json_t *files_fields(const Env *env);
+/* The plan's entry and name for one file, and how many there are. */
 json_t *files_entry(const Env *env, size_t index);
+const char *files_name(const Env *env, size_t index);
 size_t files_count(const Env *env);
+
+/* The `encoding` setting, or NULL for UTF-8. */
+const char *files_encoding(const Context *settings);
 
 /* Where a file's first record starts. */
 Mark files_start(const Context *file);

@@ -1,5 +1,6 @@
 #include "items/read/files.h"
 
+#include "items/read/control.h"
 #include "items/read/inspect.h"
 #include "items/read/spelling.h"
 
@@ -20,7 +21,7 @@ const Setting FILE_SETTINGS[] = {
     {0},
 };
 
-static const char *encoding_of(const Context *settings)
+const char *files_encoding(const Context *settings)
 {
     const char *encoding = context_string(settings, "encoding");
 
@@ -30,7 +31,7 @@ static const char *encoding_of(const Context *settings)
 
 bool files_check(const Context *settings, Error **error)
 {
-    const char *encoding = encoding_of(settings);
+    const char *encoding = files_encoding(settings);
 
     return !encoding || strstr(encoding, "${") || encoding_check(encoding, error);
 }
@@ -40,14 +41,14 @@ unsigned files_traits(const Context *settings G_GNUC_UNUSED)
     return TRAIT_PINNED;
 }
 
-json_t *files_fields(const Env *env)
-{
-    return json_object_get(env->plan, "fields");
-}
-
 json_t *files_entry(const Env *env, size_t index)
 {
     return json_array_get(json_object_get(env->plan, "files"), index);
+}
+
+const char *files_name(const Env *env, size_t index)
+{
+    return json_string_value(json_array_get(json_object_get(env->plan, "sources"), index));
 }
 
 size_t files_count(const Env *env)
@@ -62,8 +63,8 @@ Mark files_start(const Context *file)
 
 Cursor *files_cursor(const Env *env, size_t index, Mark mark, Error **error)
 {
-    Source source = {json_string_value(json_array_get(json_object_get(env->plan, "sources"), index)),
-                     context_string(files_entry(env, index), "stamp"), encoding_of(env->settings)};
+    Source source = {files_name(env, index), context_string(files_entry(env, index), "stamp"),
+                     files_encoding(env->settings)};
 
     return cursor_open(&source, mark, error);
 }
@@ -105,20 +106,13 @@ static bool survey(const Format *format, void *state, const Env *env, size_t ind
     g_autoptr(Cursor) cursor = files_cursor(env, index, (Mark){0, 1}, error);
     Context *file = files_entry(env, index);
 
-    if (!cursor || !skip_preamble(env, cursor, error) || !format->survey(state, cursor, file, error))
+    if (!cursor || !skip_preamble(env, cursor, error) ||
+        !control_pass_header(format, state, env, cursor, file, error) ||
+        !format->survey(state, cursor, file, error))
         return false;
     context_set_long(file, "offset", cursor->mark.offset);
     context_set_long(file, "line", cursor->mark.line);
-    return json_array_size(files_fields(env)) <= FIELD_LIMIT ||
-           error_set(error, ERROR_FAILED, "%s has more fields than the limit of %d", cursor->source.name,
-                     FIELD_LIMIT);
-}
-
-/* An input with nothing in it names no fields, yet the writer must find the ones it needs. */
-static void assume_wanted_fields(const Env *env)
-{
-    for (uint32_t i = 0; env->wanted && i < env->wanted->count; i++)
-        json_array_append_new(files_fields(env), json_text(env->wanted->fields[i].name));
+    return fields_check_count(cursor->source.name, json_array_size(fields_of(env)), error);
 }
 
 bool files_plan(const Format *format, Env *env, Error **error)
@@ -127,7 +121,7 @@ bool files_plan(const Format *format, Env *env, Error **error)
 
     if (!found)
         return false;
-    json_object_update_new(env->plan, json_pack("{s[] s[] s[]}", "sources", "files", "fields"));
+    json_object_update_new(env->plan, json_pack("{s[] s[]}", "sources", "files"));
 
     void *state = format->open(env, error);
     bool ok = state != NULL;
@@ -141,7 +135,8 @@ bool files_plan(const Format *format, Env *env, Error **error)
     }
     if (state)
         format->close(state);
-    if (ok && json_array_size(files_fields(env)) == 0)
-        assume_wanted_fields(env);
+    fields_settle(env);
+    for (size_t i = 0; ok && i < files_count(env); i++)
+        ok = control_verify(format, env, i, error);
     return ok;
 }

@@ -3,7 +3,6 @@
 
 #include "core/log.h"
 #include "items/read/inspect.h"
-#include "items/read/spelling.h"
 
 typedef struct {
     const Format *format;
@@ -21,20 +20,6 @@ typedef struct {
     int64_t blank_rows;
 } FileReader;
 
-static bool add_fields(const Env *env, Schema *schema, Error **error)
-{
-    size_t i;
-    json_t *name;
-
-    json_array_foreach (files_fields(env), i, name) {
-        Field *field = schema_add(schema, json_string_value(name));
-
-        if (json_object_get(json_object_get(env->plan, "json_fields"), field->name))
-            field->kind = FIELD_JSON;
-    }
-    return spelling_apply(env->settings, schema, error);
-}
-
 void *files_open(const Format *format, Env *env, const Context *position, Schema *schema, Error **error)
 {
     FileReader self = {
@@ -46,7 +31,7 @@ void *files_open(const Format *format, Env *env, const Context *position, Schema
         .end_offset = context_long(position, "end_offset", INT64_MAX),
     };
 
-    self.state = add_fields(env, schema, error) ? format->open(env, error) : NULL;
+    self.state = fields_add(env, schema, error) ? format->open(env, error) : NULL;
     return self.state ? g_memdup2(&self, sizeof self) : NULL;
 }
 

@@ -56,6 +56,9 @@ Test(csv, delimiter_is_the_one_that_fits)
         {"", "renamed", "x|y\na,b|c\n", "x, y\n2: a,b|c"},
         {"", "name", "name\na;b\nc;d\n", "name\n2: a;b\n3: c;d"},
         {"'header': false", "a,b", "1,5;2,5\n3,5;4,5\n", "a, b\n1: 1,5|2,5\n2: 3,5|4,5"},
+        {"'header': false", "a,b", "x;1,5\ny;2,5\n",
+         "error: in: the fields could be separated by \",\" or by \";\"*"},
+        {"'header': false", "a,b", "x\t1,5\n", "a, b\n1: x|1,5"},
         {"'delimiter': 'tab'", NULL, "a,b\tc\n1\t2\n", "a,b, c\n2: 1|2"},
         {"'delimiter': '::'", NULL, "", "error: read: \"delimiter\" must be one ASCII character*"},
     };
