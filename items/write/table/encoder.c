@@ -1,0 +1,216 @@
+#include "items/write/table/encoder.h"
+
+#include "items/write/table/conventions.h"
+
+typedef struct {
+    ValueRules rules;
+    int field;            /* or -1 */
+    const char *constant; /* without a field; NULL for SQL's NULL */
+} Input;
+
+struct Encoder {
+    const Env *env;
+    Input *inputs;
+    int count;
+    bool text_only;
+    GHashTable *zones; /* by name; "" is the session's */
+};
+
+typedef enum {
+    PASS_DONE,
+    PASS_NEEDS_TEXT,
+    PASS_FAILED,
+} Pass;
+
+void tuples_clear(Tuples *tuples)
+{
+    g_free(tuples->bytes);
+    g_free(tuples->starts);
+}
+
+static bool find_zone(Encoder *encoder, Input *input, const Field *field, Db *db, Error **error)
+{
+    const char *name = field && field->spelling.timezone ? field->spelling.timezone : "";
+    Zone *zone = g_hash_table_lookup(encoder->zones, name);
+
+    if (!zone) {
+        zone = *name ? zone_new(name) : zone_new_for_session(PQparameterStatus(db_conn(db), "TimeZone"));
+        if (zone)
+            g_hash_table_insert(encoder->zones, g_strdup(name), zone);
+    }
+    input->rules.zone = zone;
+    return zone || !*name ||
+           error_set(error, ERROR_USAGE,
+                     "\"timezone\": \"%s\" is not a time zone; write a name such as Europe/Berlin, or an offset "
+                     "such as +02:00",
+                     name);
+}
+
+/* A bad constant is not the fault of any row. */
+static bool check_constant(Input *input, const json_t *slot, Error **error)
+{
+    Value value;
+    size_t len = strlen(input->constant);
+
+    if (value_parse(&input->rules, input->constant, len, &value) < VALUE_INVALID)
+        return true;
+    g_autofree char *problem = conventions_explain(input->constant, len, &value);
+
+    return error_set(error, ERROR_USAGE, "parameter :%s: %s", context_string(slot, "name"), problem);
+}
+
+Encoder *encoder_new(const Env *env, const json_t *slots, const Schema *schema, Db *db, Error **error)
+{
+    g_autoptr(Encoder) encoder = g_new0(Encoder, 1);
+
+    encoder->env = env;
+    encoder->count = (int)json_array_size(slots);
+    encoder->inputs = g_new0(Input, encoder->count);
+    encoder->zones = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)zone_free);
+    for (int i = 0; i < encoder->count; i++) {
+        const json_t *slot = json_array_get(slots, (size_t)i);
+        Input *input = &encoder->inputs[i];
+
+        if (!slot_field(slot, schema, &input->field, error))
+            return NULL;
+        const Field *field = input->field < 0 ? NULL : &schema->fields[input->field];
+
+        input->rules = conventions_rules(env, slot, field);
+        input->constant = context_string(slot, "constant");
+        /* Some of these types have no binary form, not even for NULL. */
+        encoder->text_only |= input->rules.type < TYPE_TEXT;
+        if ((input->rules.type == TYPE_TIMESTAMPTZ && !find_zone(encoder, input, field, db, error)) ||
+            (input->constant && !check_constant(input, slot, error)))
+            return NULL;
+    }
+    return g_steal_pointer(&encoder);
+}
+
+void encoder_free(Encoder *encoder)
+{
+    g_hash_table_unref(encoder->zones);
+    g_free(encoder->inputs);
+    g_free(encoder);
+}
+
+void encoder_use_text(Encoder *encoder)
+{
+    encoder->text_only = true;
+}
+
+static char *grow(Tuples *tuples, const char *out, size_t size)
+{
+    size_t used = (size_t)(out - tuples->bytes);
+
+    tuples->capacity = MAX(used + size, tuples->capacity * 2);
+    tuples->bytes = g_realloc(tuples->bytes, tuples->capacity);
+    return tuples->bytes + used;
+}
+
+static inline char *reserve(Tuples *tuples, char *out, size_t size)
+{
+    return G_LIKELY((size_t)(tuples->bytes + tuples->capacity - out) >= size) ? out : grow(tuples, out, size);
+}
+
+static void reject(Chunk *chunk, uint32_t row, int field, const Value *value)
+{
+    Cell cell = chunk_cells(chunk, row)[field];
+    g_autofree char *reason = conventions_explain(chunk_text(chunk, cell), cell.len, value);
+    Reject *entry = chunk_reject(chunk, row, REJECT_CONVERSION, chunk->schema->fields[field].name, "%s", reason);
+
+    g_strlcpy(entry->sqlstate, value->sqlstate, sizeof entry->sqlstate);
+}
+
+/* Appends one value, and gives VALUE_SURE if it could. */
+static inline Verdict put_value(Input *input, const char *text, size_t len, Value *value, Tuples *tuples,
+                                char **out)
+{
+    char *at = *out = reserve(tuples, *out, value_room(&input->rules, len) + 8);
+    Verdict verdict = text ? value_parse(&input->rules, text, len, value) : VALUE_NULL;
+
+    if (G_LIKELY(verdict == VALUE_SURE && tuples->binary)) {
+        *out = value_put_binary(&input->rules, value, at + 4);
+        put_int32(at, *out - at - 4);
+    } else if (verdict == VALUE_NULL) {
+        *out = put_int32(at, -1);
+    } else if (verdict <= VALUE_UNSURE && !tuples->binary) {
+        *out = value_put_text(&input->rules, value, at + 4);
+        put_int32(at, *out - at - 4);
+        *(*out)++ = '\0';
+    } else {
+        return verdict;
+    }
+    return VALUE_SURE;
+}
+
+/* Stops at a value that it cannot encode, and tells its field. */
+static inline Verdict put_row(Encoder *encoder, const Chunk *chunk, uint32_t row, Tuples *tuples, char **out,
+                              Value *value, int *field)
+{
+    const Cell *cells = chunk_cells(chunk, row);
+    const char *bytes = chunk->bytes;
+    char *at = put_int16(reserve(tuples, *out, sizeof(int16_t)), encoder->count);
+
+    for (Input *input = encoder->inputs, *end = input + encoder->count; input < end; input++) {
+        const char *text = input->constant;
+        size_t len = 0;
+
+        if (G_UNLIKELY(input->field < 0)) {
+            len = text ? strlen(text) : 0;
+        } else if (!cell_is_null(cells[input->field])) {
+            text = bytes + cells[input->field].at;
+            len = cells[input->field].len;
+        }
+        Verdict verdict = put_value(input, text, len, value, tuples, &at);
+
+        if (G_UNLIKELY(verdict != VALUE_SURE)) {
+            *field = input->field;
+            *out = tuples->bytes + tuples->starts[row];
+            return verdict;
+        }
+    }
+    *out = at;
+    return VALUE_SURE;
+}
+
+__attribute__((flatten)) static Pass put_rows(Encoder *encoder, Chunk *chunk, Tuples *tuples, Error **error)
+{
+    char *out = tuples->bytes;
+    Value value;
+    int field = -1;
+
+    for (uint32_t row = 0; row < chunk->count; row++) {
+        tuples->starts[row] = (size_t)(out - tuples->bytes);
+        if (chunk->rows[row].fate != ROW_LIVE)
+            continue;
+        Verdict verdict = put_row(encoder, chunk, row, tuples, &out, &value, &field);
+
+        if (verdict == VALUE_UNSURE)
+            return PASS_NEEDS_TEXT;
+        if (verdict == VALUE_INVALID)
+            reject(chunk, row, field, &value);
+        if (verdict == VALUE_AMBIGUOUS && !conventions_refuse(encoder->env, chunk, row, field, &value, error))
+            return PASS_FAILED;
+    }
+    tuples->starts[chunk->count] = (size_t)(out - tuples->bytes);
+    return PASS_DONE;
+}
+
+bool encoder_run(Encoder *encoder, Chunk *chunk, Tuples *tuples, Error **error)
+{
+    if (tuples->allocated <= chunk->count) {
+        tuples->allocated = chunk->count + 1;
+        tuples->starts = g_renew(size_t, tuples->starts, tuples->allocated);
+    }
+    if (!tuples->bytes) {
+        tuples->capacity = chunk->used + 1;
+        tuples->bytes = g_malloc(tuples->capacity);
+    }
+    tuples->width = encoder->count;
+    for (tuples->binary = !encoder->text_only;; tuples->binary = false) {
+        Pass pass = put_rows(encoder, chunk, tuples, error);
+
+        if (pass != PASS_NEEDS_TEXT)
+            return pass == PASS_DONE;
+    }
+}

@@ -1,0 +1,246 @@
+/* The `table` writer. */
+#include "items/write/table/conventions.h"
+#include "items/write/table/merge.h"
+#include "items/write/table/sequences.h"
+#include "items/write/table/staging.h"
+#include "items/write/table/staging_plan.h"
+
+/* Below this many rows, a statement for each is cheaper than a temporary table. */
+#define SPOOL_ROWS 300
+/* The most spans that are merged before COPY is tried again. */
+#define LONGEST_PAUSE 32
+
+typedef struct {
+    Env *env;
+    Encoder *encoder;
+    Tuples lanes[CHUNK_LANES];
+    Stage *stage;    /* NULL unless the load is staged */
+    int pause, wait; /* in spans, after COPY met a known key */
+} Writer;
+
+static const Setting SETTINGS[] = {
+    {"table", SETTING_TEXT, "The table or view, with its schema if that is not on the search path.", true},
+    {"mode", SETTING_TEXT,
+     "`append` adds rows. `upsert` also updates the rows whose key is there, and `ignore` leaves them. "
+     "`replace` "
+     "makes the input the table's only rows. `sync` does that by key, and touches only what differs.",
+     .fallback = "\"append\"", .choices = "append|upsert|ignore|replace|sync"},
+    {"key", SETTING_TEXTS,
+     "The columns that tell records apart in `upsert`, `ignore` and `sync`. By default, the "
+     "primary key."},
+    {"atomic", SETTING_BOOL, "Shows all rows at the end or none, as `replace` and `sync` always do.",
+     .fallback = "false"},
+    {"ignore", SETTING_TEXTS, "Fields that are not loaded. `*` stands for every field that has no column."},
+    {"allow_empty", SETTING_BOOL, "Lets `replace` and `sync` empty the table when the input has no rows.",
+     .fallback = "false"},
+    {"cascade", SETTING_BOOL,
+     "Lets `sync` delete rows even if a foreign key then deletes or changes other rows.",
+     .fallback = "false"},
+    {.members = CONNECTION_SETTINGS},
+    {0},
+};
+
+static bool table_check(const Context *settings, Error **error)
+{
+    if (json_object_get(settings, "key") && g_strcmp0(context_string(settings, "mode"), "append") == 0)
+        return error_set(
+            error, ERROR_USAGE,
+            "\"key\" has no use in mode \"append\"; set \"mode\" to \"upsert\", \"ignore\" or \"sync\"");
+    return true;
+}
+
+static unsigned table_traits(const Context *settings)
+{
+    Mode mode = load_mode(settings);
+
+    return TRAIT_TRANSACTION | (mode == MODE_APPEND || mode == MODE_IGNORE ? 0 : TRAIT_OVERWRITES);
+}
+
+static bool table_describe(Env *env, Schema *columns, Error **error)
+{
+    g_autoptr(Target) target =
+        target_read(env_transaction(env), context_string(env->settings, "table"), error);
+    g_autoptr(json_t) slots = json_array();
+    json_t *slot;
+    size_t at;
+
+    for (int i = 0; target && i < target->count; i++) {
+        if (!target->columns[i].generated)
+            slots_add(slots, target->columns[i].name, NULL, target->columns[i].type, -1);
+    }
+    if (!target || !slots_resolve(slots, env_transaction(env), error))
+        return false;
+    json_array_foreach (slots, at, slot)
+        schema_add(columns, context_string(slot, "field"))->kind = slot_kind(slot);
+    return true;
+}
+
+static const char *why_in_order(const Load *load)
+{
+    const Target *target = load->target;
+    bool adds = load->mode == MODE_APPEND || load->mode == MODE_REPLACE;
+
+    if (adds && load->env->skipping && context_bool(target->rules, "unique"))
+        return "of two records with the same unique key, the later must be the one skipped";
+    /* Publishing restores the order of the input. */
+    if (load->staged)
+        return NULL;
+    if (!adds)
+        return load->mode == MODE_UPSERT ? "the last record with a key must win"
+                                         : "the first record with a key must win";
+    if (target->view || target->foreign)
+        return "the target is a view or a foreign table";
+    if (context_bool(target->rules, "triggers"))
+        return "the table has row triggers";
+    return load->makes_ids ? "the table generates ids" : NULL;
+}
+
+/* A restart may bring other settings. Rows that wait in a staging table must still be published, and rows
+ * that are in the target already must not be taken for old ones. */
+static bool check_same_load(Load *load, Error **error)
+{
+    Context *plan = load->env->plan;
+    const char *earlier = context_string(plan, "load");
+    const char *now = load_text(load, "%s%s %s (%s)", load->staged ? "staged " : "",
+                                context_string(load->env->settings, "mode"), load->target->qualified,
+                                merge_each(load, load->fed, "@", ", "));
+
+    if (earlier && strcmp(earlier, now) != 0 &&
+        (json_object_get(plan, "staging") || load->mode >= MODE_REPLACE))
+        return error_set(
+            error, ERROR_USAGE,
+            "this load began as %s and cannot go on as %s; undo that change, or abandon the execution",
+            earlier, now);
+    context_set_string(plan, "load", now);
+    return true;
+}
+
+static bool table_prepare(Env *env, const Chunk *sample, WriterPlan *plan, Error **error)
+{
+    static const char *const statements[] = {"copy", "row", "spool", "merge"};
+    g_autoptr(Load) load = load_new(env, sample->schema, error);
+
+    if (!load || !check_same_load(load, error) || !conventions_settle(env, load->slots, sample, error) ||
+        !sequences_plan(load, error))
+        return false;
+    json_object_set(env->plan, "slots", load->slots);
+    for (size_t i = 0; i < G_N_ELEMENTS(statements); i++)
+        json_object_del(env->plan, statements[i]);
+    plan->staged = load->staged;
+    plan->in_order = why_in_order(load);
+    if (load->staged)
+        return staging_plan(load, error);
+    merge_plan(load);
+    return true;
+}
+
+static void table_close(void *self)
+{
+    Writer *writer = self;
+
+    for (int i = 0; i < CHUNK_LANES; i++)
+        tuples_clear(&writer->lanes[i]);
+    g_clear_pointer(&writer->encoder, encoder_free);
+    g_clear_pointer(&writer->stage, stage_close);
+    g_free(writer);
+}
+
+static void *table_open(Env *env, const Schema *schema, const Context *state, Error **error)
+{
+    Writer *writer = g_new0(Writer, 1);
+    bool staged = json_object_get(env->plan, "staging") != NULL;
+
+    writer->env = env;
+    writer->encoder =
+        encoder_new(env, json_object_get(env->plan, "slots"), schema, env_transaction(env), error);
+    if (writer->encoder && staged)
+        writer->stage = stage_open(env, schema, state, error);
+    if (!writer->encoder || (staged && !writer->stage))
+        g_clear_pointer(&writer, table_close);
+    return writer;
+}
+
+static bool table_encode(void *self, Chunk *chunk, Error **error)
+{
+    Writer *writer = self;
+
+    return encoder_run(writer->encoder, chunk, &writer->lanes[chunk->lane], error);
+}
+
+/* COPY is several times as fast as ON CONFLICT, so it is tried for as long as the keys turn out to be new.
+ * WRITE_REFUSED means that it wrote nothing. */
+static Outcome try_copy(Writer *writer, const char *copy, Batch batch, Refusal *refusal, Error **error)
+{
+    Db *db = env_transaction(writer->env);
+
+    if (!copy || writer->wait-- > 0)
+        return WRITE_REFUSED;
+    g_autofree char *attempt = g_strconcat("SAVEPOINT attempt; ", copy, NULL);
+    Outcome outcome = send_copy(db, attempt, batch, NO_ORDINALS, refusal, error);
+
+    writer->pause = outcome == WRITE_OK ? 0 : MIN(writer->pause * 2 + 1, LONGEST_PAUSE);
+    writer->wait = writer->pause;
+    if (outcome == WRITE_FAILED ||
+        !db_exec(db, outcome == WRITE_OK ? "RELEASE attempt" : "ROLLBACK TO attempt; RELEASE attempt", error))
+        return WRITE_FAILED;
+    return outcome;
+}
+
+static Outcome write_merged(Writer *writer, Batch batch, Refusal *refusal, Error **error)
+{
+    const Context *plan = writer->env->plan;
+    Db *db = env_transaction(writer->env);
+    bool large = batch.span.to - batch.span.from >= SPOOL_ROWS;
+    Outcome outcome =
+        large ? try_copy(writer, context_string(plan, "copy"), batch, refusal, error) : WRITE_REFUSED;
+
+    if (outcome != WRITE_REFUSED)
+        return outcome;
+    if (!large || !context_string(plan, "spool"))
+        return send_each(db, context_string(plan, "row"), json_object_get(plan, "slots"), batch, refusal,
+                         error);
+    outcome = send_copy(db, context_string(plan, "spool"), batch, 0, refusal, error);
+    if (outcome != WRITE_OK)
+        return outcome;
+    g_autoptr(PGresult) merged = PQexec(db_conn(db), context_string(plan, "merge"));
+
+    return send_judge(db, merged, refusal, error);
+}
+
+static Outcome table_write(void *self, const Chunk *chunk, Span rows, Refusal *refusal, Error **error)
+{
+    Writer *writer = self;
+    const Context *plan = writer->env->plan;
+    Batch batch = {chunk, &writer->lanes[chunk->lane], rows};
+
+    if (batch_row(batch, 0) < 0)
+        return WRITE_OK;
+    if (writer->stage)
+        return stage_write(writer->stage, batch, refusal, error);
+    if (context_string(plan, "row"))
+        return write_merged(writer, batch, refusal, error);
+    return send_copy(env_transaction(writer->env), context_string(plan, "copy"), batch, NO_ORDINALS, refusal,
+                     error);
+}
+
+static bool table_flush(void *self, const Chunk *chunk, Context *state, Error **error)
+{
+    Writer *writer = self;
+    Batch batch = {chunk, &writer->lanes[chunk->lane], {0, chunk->count}};
+
+    return writer->stage ? stage_flush(writer->stage, batch, state, error)
+                         : sequences_pass_batch(writer->env, batch, error);
+}
+
+const WriterType table_writer = {
+    .item = {"table", "Loads rows into a PostgreSQL table or view.", SETTINGS, table_check, table_traits},
+    .describe = table_describe,
+    .prepare = table_prepare,
+    .open = table_open,
+    .encode = table_encode,
+    .write = table_write,
+    .flush = table_flush,
+    .close = table_close,
+    .publish = staging_publish,
+    .discard = staging_discard,
+};

@@ -1,0 +1,117 @@
+#include "items/write/table/target.h"
+
+#include "sql/table.h"
+
+#define IDENTIFIER "(\"([^\"]|\"\")+\"|[^\\s\".]+)"
+
+enum {
+    AT_OID,
+    AT_TABLE,
+    AT_SCHEMA,
+    AT_KIND,
+    AT_ROW_SECURITY,
+    AT_TRIGGERS,
+    AT_INDEXES,
+    AT_TEMPORARY,
+    AT_NAME,
+    AT_TYPE,
+    AT_MODIFIER,
+    AT_TYPE_NAME,
+    AT_COLLATION,
+    AT_NOT_NULL,
+    AT_DEFAULT,
+    AT_IDENTITY,
+    AT_GENERATED,
+};
+
+static PGresult *query_columns(Db *db, const char *name, Error **error)
+{
+    /* to_regclass raises an error for what is not a name at all. */
+    bool sql_name = g_regex_match_simple("^" IDENTIFIER "(\\." IDENTIFIER ")?$", name,
+                                         G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0);
+    g_auto(GStrv) parts = g_strsplit(name, ".", 2);
+    g_autofree char *whole = *name ? db_quote_name(name) : NULL;
+    g_autofree char *in_schema = NULL;
+
+    if (parts[0] && parts[1] && *parts[0] && *parts[1]) {
+        g_autofree char *schema = db_quote_name(parts[0]);
+        g_autofree char *table = db_quote_name(parts[1]);
+
+        in_schema = g_strconcat(schema, ".", table, NULL);
+    }
+    return db_query(db, SQL_TABLE_COLUMNS, DB_ARGS(sql_name ? name : NULL, in_schema, whole), error);
+}
+
+static Column column_at(const PGresult *result, int row)
+{
+    char identity = *db_text(result, row, AT_IDENTITY);
+
+    return (Column){.name = db_text(result, row, AT_NAME),
+                    .quoted = db_quote_name(db_text(result, row, AT_NAME)),
+                    .type_name = db_text(result, row, AT_TYPE_NAME),
+                    .collation = db_text(result, row, AT_COLLATION),
+                    .type = (Oid)db_long(result, row, AT_TYPE),
+                    .modifier = (int32_t)db_long(result, row, AT_MODIFIER),
+                    .not_null = db_bool(result, row, AT_NOT_NULL),
+                    .has_default = db_bool(result, row, AT_DEFAULT) || identity,
+                    .generated = *db_text(result, row, AT_GENERATED) != '\0',
+                    .always_identity = identity == 'a'};
+}
+
+Target *target_read(Db *db, const char *name, Error **error)
+{
+    g_autoptr(PGresult) result = query_columns(db, name, error);
+
+    if (!result)
+        return NULL;
+    if (PQntuples(result) == 0) {
+        error_raise(error, ERROR_USAGE, "table \"%s\" does not exist in database \"%s\"", name, PQdb(db_conn(db)));
+        return NULL;
+    }
+    char kind = *db_text(result, 0, AT_KIND);
+
+    if (!strchr("rpvf", kind)) {
+        error_raise(error, ERROR_USAGE, "\"%s\" is not a table or a view, so it cannot take rows", name);
+        return NULL;
+    }
+    Target *target = g_new(Target, 1);
+    g_autofree char *quoted = db_quote_name(db_text(result, 0, AT_TABLE));
+
+    *target = (Target){.oid = db_text(result, 0, AT_OID),
+                       .name = db_text(result, 0, AT_TABLE),
+                       .schema = db_text(result, 0, AT_SCHEMA),
+                       .qualified = g_strconcat(db_text(result, 0, AT_SCHEMA), ".", quoted, NULL),
+                       .view = kind == 'v',
+                       .partitioned = kind == 'p',
+                       .foreign = kind == 'f',
+                       .row_security = db_bool(result, 0, AT_ROW_SECURITY),
+                       .may_use_temporary = db_bool(result, 0, AT_TEMPORARY),
+                       .has_triggers = db_bool(result, 0, AT_TRIGGERS) || kind == 'p',
+                       .has_indexes = db_bool(result, 0, AT_INDEXES) || kind == 'p',
+                       .columns = g_new(Column, PQntuples(result)),
+                       .count = PQntuples(result)};
+    for (int i = 0; i < target->count; i++)
+        target->columns[i] = column_at(result, i);
+    target->result = g_steal_pointer(&result);
+    return target;
+}
+
+void target_free(Target *target)
+{
+    for (int i = 0; i < target->count; i++)
+        g_free(target->columns[i].quoted);
+    g_free(target->columns);
+    g_free(target->qualified);
+    json_decref(target->rules);
+    PQclear(target->result);
+    g_free(target);
+}
+
+bool target_read_rules(Target *target, Db *db, const char *staging_prefix, Error **error)
+{
+    g_autoptr(PGresult) result = db_query(db, SQL_TABLE_RULES, DB_ARGS(target->oid, staging_prefix), error);
+
+    if (result)
+        target->rules = json_parse(db_text(result, 0, 0), (size_t)PQgetlength(result, 0, 0), error);
+    return target->rules != NULL;
+}
