@@ -16,13 +16,19 @@ KafkaConsumer *consumer_open(rd_kafka_conf_t *conf, Error **error)
     return consumer;
 }
 
+void consumer_stop_reading(KafkaConsumer *consumer)
+{
+    g_clear_pointer(&consumer->polled, rd_kafka_message_destroy);
+    for (guint i = 0; i < consumer->reading->len; i++)
+        rd_kafka_consume_stop(consumer->topic, g_array_index(consumer->reading, KafkaRange, i).partition);
+    g_array_set_size(consumer->reading, 0);
+}
+
 void kafka_consumer_close(KafkaConsumer *consumer)
 {
     if (!consumer)
         return;
-    g_clear_pointer(&consumer->polled, rd_kafka_message_destroy);
-    for (guint i = 0; i < consumer->reading->len; i++)
-        rd_kafka_consume_stop(consumer->topic, g_array_index(consumer->reading, KafkaRange, i).partition);
+    consumer_stop_reading(consumer);
     g_clear_pointer(&consumer->topic, rd_kafka_topic_destroy);
     g_clear_pointer(&consumer->queue, rd_kafka_queue_destroy);
     kafka_client_close(consumer->client);

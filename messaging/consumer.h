@@ -20,3 +20,6 @@ struct KafkaConsumer {
 
 /* Takes `conf`. The caller sets the queue. */
 KafkaConsumer *consumer_open(rd_kafka_conf_t *conf, Error **error);
+
+/* Gives back the polled message, and the partitions that are read outside a group. */
+void consumer_stop_reading(KafkaConsumer *consumer);

@@ -20,53 +20,67 @@ KafkaConsumer *kafka_consumer_open(const KafkaSettings *settings, Error **error)
 
 typedef struct {
     const char *topic;
-    GArray *ranges;
-    int64_t edge; /* RD_KAFKA_OFFSET_BEGINNING or RD_KAFKA_OFFSET_END */
-} Edges;
+    int64_t time_ms; /* or RD_KAFKA_OFFSET_BEGINNING or RD_KAFKA_OFFSET_END */
+    GArray *offsets;
+} Search;
 
-static rd_kafka_resp_err_t find_edges(rd_kafka_t *handle, void *data, int timeout_ms)
+static rd_kafka_resp_err_t search_offsets(rd_kafka_t *handle, void *data, int timeout_ms)
 {
-    const Edges *edges = data;
+    const Search *search = data;
     g_autoptr(rd_kafka_topic_partition_list_t) list =
-        rd_kafka_topic_partition_list_new((int)edges->ranges->len);
+        rd_kafka_topic_partition_list_new((int)search->offsets->len);
 
-    for (guint i = 0; i < edges->ranges->len; i++)
-        rd_kafka_topic_partition_list_add(list, edges->topic, (int32_t)i)->offset = edges->edge;
+    for (guint i = 0; i < search->offsets->len; i++)
+        rd_kafka_topic_partition_list_add(list, search->topic, (int32_t)i)->offset = search->time_ms;
     rd_kafka_resp_err_t code = rd_kafka_offsets_for_times(handle, list, timeout_ms);
 
     for (int i = 0; !code && i < list->cnt; i++) {
         const rd_kafka_topic_partition_t *found = &list->elems[i];
-        KafkaRange *range = &g_array_index(edges->ranges, KafkaRange, found->partition);
+        bool lacking = found->offset < 0 && search->time_ms < 0;
 
-        range->partition = found->partition;
-        *(edges->edge == RD_KAFKA_OFFSET_END ? &range->to : &range->from) = found->offset;
-        code = found->err || found->offset >= 0 ? found->err : RD_KAFKA_RESP_ERR_OFFSET_NOT_AVAILABLE;
+        g_array_index(search->offsets, int64_t, found->partition) = found->offset;
+        code = lacking && !found->err ? RD_KAFKA_RESP_ERR_OFFSET_NOT_AVAILABLE : found->err;
     }
-    /* The topic has just been looked up, so it is only its leader that has yet to hear of it. */
+    /* The topic has been looked up, so it is only its leader that has yet to hear of it. */
     return code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART ? RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE : code;
+}
+
+GArray *kafka_offsets_at(KafkaConsumer *consumer, const char *topic, guint partitions, int64_t time_ms,
+                         Error **error)
+{
+    g_autoptr(GArray) offsets = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(int64_t)), partitions);
+
+    if (!kafka_client_ask(consumer->client, search_offsets, &(Search){topic, time_ms, offsets}, error))
+        return NULL;
+    return g_steal_pointer(&offsets);
 }
 
 GArray *kafka_ranges(KafkaConsumer *consumer, const char *topic, Error **error)
 {
-    int partitions;
-    g_autoptr(rd_kafka_topic_t) found = kafka_client_topic(consumer->client, topic, &partitions, error);
+    int count = 0;
+    g_autoptr(rd_kafka_topic_t) found = kafka_client_topic(consumer->client, topic, &count, error);
+    g_autoptr(GArray) from =
+        found ? kafka_offsets_at(consumer, topic, count, RD_KAFKA_OFFSET_BEGINNING, error) : NULL;
+    g_autoptr(GArray) to = from ? kafka_offsets_at(consumer, topic, count, RD_KAFKA_OFFSET_END, error) : NULL;
 
-    if (!found)
+    if (!to)
         return NULL;
-    g_autoptr(GArray) ranges = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(KafkaRange)), partitions);
+    GArray *ranges = g_array_new(FALSE, FALSE, sizeof(KafkaRange));
 
-    if (!kafka_client_ask(consumer->client, find_edges, &(Edges){topic, ranges, RD_KAFKA_OFFSET_BEGINNING},
-                          error) ||
-        !kafka_client_ask(consumer->client, find_edges, &(Edges){topic, ranges, RD_KAFKA_OFFSET_END}, error))
-        return NULL;
-    return g_steal_pointer(&ranges);
+    for (int i = 0; i < count; i++) {
+        KafkaRange range = {i, g_array_index(from, int64_t, i), g_array_index(to, int64_t, i)};
+
+        g_array_append_val(ranges, range);
+    }
+    return ranges;
 }
 
 bool kafka_assign(KafkaConsumer *consumer, const char *topic, const GArray *ranges, Error **error)
 {
     int partitions;
 
-    g_assert(!consumer->topic);
+    consumer_stop_reading(consumer);
+    g_clear_pointer(&consumer->topic, rd_kafka_topic_destroy);
     consumer->topic = kafka_client_topic(consumer->client, topic, &partitions, error);
     if (!consumer->topic)
         return false;

@@ -56,6 +56,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(KafkaProducer, kafka_producer_close)
  * other failure also drops what was sent since the last flush. */
 bool kafka_send(KafkaProducer *producer, const KafkaMessage *message, Error **error);
 
+/* The most bytes of key and value that a message without headers may have. */
+size_t kafka_size_limit(const KafkaProducer *producer);
+
 /* Whether the broker has stored everything sent since the last flush. If not, the rest is dropped, though
  * some of it may yet arrive, and the producer is ready for another try. */
 bool kafka_flush(KafkaProducer *producer, int timeout_ms, Error **error);
@@ -82,7 +85,13 @@ KafkaConsumer *kafka_consumer_open(const KafkaSettings *settings, Error **error)
 /* What each partition of the topic holds now: a KafkaRange each, in order. */
 GArray *kafka_ranges(KafkaConsumer *consumer, const char *topic, Error **error);
 
-/* Reads these partitions from their `from`. An offset that is no longer kept makes kafka_poll fail. */
+/* For each of the topic's first partitions, the offset of the first message stamped at or after a time, or -1
+ * if there is none: an int64_t each. */
+GArray *kafka_offsets_at(KafkaConsumer *consumer, const char *topic, guint partitions, int64_t time_ms,
+                         Error **error);
+
+/* Reads these partitions, and no others, from their `from`. An offset that is no longer kept makes kafka_poll
+ * fail. */
 bool kafka_assign(KafkaConsumer *consumer, const char *topic, const GArray *ranges, Error **error);
 
 /* The offset that reading an assigned partition has reached, when it has come to the end of what there is to

@@ -1,6 +1,7 @@
 #include "messaging/kafka_client.h"
 
 #define QUEUE_FULL_PAUSE_MS 10
+#define FRAMING_BYTES 36 /* the most that a record adds to its key and value */
 
 typedef struct {
     char *name;
@@ -13,6 +14,7 @@ struct KafkaProducer {
     char *brokers, *config_file;
     Topic *topics;
     guint count;
+    size_t size_limit;
     KafkaClient *client; /* NULL after a failure: an idempotent producer may never recover from one */
 };
 
@@ -46,6 +48,10 @@ static bool establish(KafkaProducer *producer, Error **error)
 
     if (!conf)
         return false;
+    char limit[32];
+
+    rd_kafka_conf_get(conf, "message.max.bytes", limit, &(size_t){sizeof limit});
+    producer->size_limit = g_ascii_strtoull(limit, NULL, 10) - FRAMING_BYTES;
     rd_kafka_conf_set_dr_msg_cb(conf, on_delivery);
     producer->client = kafka_client_open(RD_KAFKA_PRODUCER, conf, error);
     for (guint i = 0; producer->client && i < producer->count; i++) {
@@ -128,6 +134,11 @@ bool kafka_send(KafkaProducer *producer, const KafkaMessage *message, Error **er
         return error_set(error, ERROR_FAILED, "a message of %zu bytes is more than message.max.bytes allows",
                          message->key.len + message->value.len);
     return !code || give_up(producer, code, error);
+}
+
+size_t kafka_size_limit(const KafkaProducer *producer)
+{
+    return producer->size_limit;
 }
 
 /* Flushing cuts the lingering short, so messages are batched without being delayed. */
