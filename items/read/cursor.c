@@ -4,6 +4,7 @@
 
 /* Small enough for the bytes to be in the processor's cache still when they are framed and cut. */
 #define BLOCK_SIZE ((size_t)64 * 1024)
+#define CACHE_LINE 64
 #define WINDOW_SIZE_LIMIT (RECORD_LIMIT + 2)
 
 bool frame_line(void *unused G_GNUC_UNUSED, const Window *window, Record *record)
@@ -11,20 +12,26 @@ bool frame_line(void *unused G_GNUC_UNUSED, const Window *window, Record *record
     return frame_until(window, scan_line_end(window->at, window->end), record);
 }
 
-/* Moves the unread bytes only when that frees as many, so that a long look ahead stays linear. */
+/* Moves the unread bytes only when that frees as many, so that a long look ahead stays linear. Each byte keeps the
+ * alignment that it has in the file, without which the kernel copies at a third of its speed on some processors. */
 static void make_room(Cursor *self)
 {
     size_t unread = self->filled - self->at;
+    size_t start = (size_t)self->mark.offset % CACHE_LINE;
+    char *old = self->buffer;
 
-    if (self->at >= unread && self->at > 0) {
-        memmove(self->buffer, self->buffer + self->at, unread);
-        self->at = 0;
-        self->filled = unread;
-    }
-    if (self->filled + BLOCK_SIZE > self->capacity) {
+    if (self->at < start + unread + 1 || start + unread + BLOCK_SIZE > self->capacity) {
+        if (self->filled + BLOCK_SIZE <= self->capacity)
+            return;
         self->capacity = 2 * MAX(self->capacity, BLOCK_SIZE);
-        self->buffer = g_realloc(self->buffer, self->capacity + SCAN_WIDTH);
+        self->buffer = g_aligned_alloc(1, self->capacity + CACHE_LINE, CACHE_LINE);
     }
+    if (unread > 0)
+        memmove(self->buffer + start, old + self->at, unread);
+    if (old != self->buffer)
+        g_aligned_free(old);
+    self->at = start;
+    self->filled = start + unread;
 }
 
 static bool fill(Cursor *self, size_t size, Error **error)
@@ -76,7 +83,7 @@ Cursor *cursor_open(const Source *source, Mark mark, Error **error)
 void cursor_close(Cursor *cursor)
 {
     stream_close(cursor->stream);
-    g_free(cursor->buffer);
+    g_aligned_free(cursor->buffer);
     g_free(cursor);
 }
 
