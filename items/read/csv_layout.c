@@ -97,6 +97,12 @@ static guint64 score(const Layout *layout, size_t known_width)
     return fit << 32 | alike << 16 | sound;
 }
 
+/* No other delimiter can do better than one that cuts a header into nothing but expected names. */
+static bool is_certain(const Layout *layout)
+{
+    return layout->header >= 0 && sample_row_is_all_names(sample_row(layout->sample, (guint)layout->header));
+}
+
 static bool choose_delimiter(const Env *env, Cursor *cursor, Dialect dialect, Layout *best, Error **error)
 {
     g_autoptr(GHashTable) expected = expected_names(env);
@@ -106,7 +112,7 @@ static bool choose_delimiter(const Env *env, Cursor *cursor, Dialect dialect, La
     const char given[] = {dialect.delimiter, '\0'};
     char rival = '\0';
 
-    for (const char *candidate = *given ? given : ",\t;|"; *candidate; candidate++) {
+    for (const char *candidate = *given ? given : ",\t;|"; *candidate && !is_certain(best); candidate++) {
         dialect.delimiter = *candidate;
         g_autoptr(Sample) sample = sample_take(cursor, dialect, expected, error);
 

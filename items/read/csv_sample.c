@@ -34,7 +34,7 @@ static SampleRow row_of(const Record *record, Dialect dialect, GHashTable *expec
             continue;
         row.filled++;
         row.used = i + 1;
-        row.matches += is_expected(text, expected);
+        row.matches += expected && is_expected(text, expected);
         row.has_value |= is_value(text);
     }
     return row;
@@ -88,6 +88,9 @@ Sample *sample_take(Cursor *cursor, Dialect dialect, GHashTable *expected, Error
             row_clear(&row);
         else
             g_array_append_val(sample->rows, row);
+        /* Folding names is slow, and below a header like this one it is of no use. */
+        if (sample_row_is_all_names(&row))
+            expected = NULL;
     }
     find_width(sample);
     return g_steal_pointer(&sample);

@@ -13,6 +13,11 @@ typedef struct {
     bool after_gap;   /* a blank row comes before it */
 } SampleRow;
 
+static inline bool sample_row_is_all_names(const SampleRow *row)
+{
+    return row->matches > 1 && row->matches == row->filled;
+}
+
 typedef struct {
     Dialect dialect;
     GArray *rows; /* of SampleRow, without blank rows and comments */

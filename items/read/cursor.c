@@ -2,9 +2,16 @@
 
 #include <inttypes.h>
 
+#define CACHE_LINE 64
+
+#ifndef FUZZING
 /* Small enough for the bytes to be in the processor's cache still when they are framed and cut. */
 #define BLOCK_SIZE ((size_t)64 * 1024)
-#define CACHE_LINE 64
+#else
+/* So that short inputs straddle reads. */
+#define BLOCK_SIZE ((size_t)CACHE_LINE)
+#endif
+
 #define WINDOW_SIZE_LIMIT (RECORD_LIMIT + 2)
 
 bool frame_line(void *unused G_GNUC_UNUSED, const Window *window, Record *record)
@@ -12,8 +19,9 @@ bool frame_line(void *unused G_GNUC_UNUSED, const Window *window, Record *record
     return frame_until(window, scan_line_end(window->at, window->end), record);
 }
 
-/* Moves the unread bytes only when that frees as many, so that a long look ahead stays linear. Each byte keeps the
- * alignment that it has in the file, without which the kernel copies at a third of its speed on some processors. */
+/* Moves the unread bytes only when that frees as many, so that a long look ahead stays linear. Each byte
+ * keeps the alignment that it has in the file, without which the kernel copies at a third of its speed on
+ * some processors. */
 static void make_room(Cursor *self)
 {
     size_t unread = self->filled - self->at;

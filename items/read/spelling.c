@@ -24,13 +24,13 @@ const Setting SPELLING_SETTINGS[] = {
 static void overlay(Spelling *spelling, const Context *settings)
 {
     const char *date_format = context_string(settings, "date_format");
-    const char *timezone = context_string(settings, "timezone");
+    const char *zone = context_string(settings, "timezone");
     const char *decimal = context_string(settings, "decimal");
 
     if (date_format)
         spelling->date_format = date_format;
-    if (timezone)
-        spelling->timezone = timezone;
+    if (zone)
+        spelling->timezone = zone;
     if (decimal)
         spelling->decimal = *decimal;
 }

@@ -12,9 +12,6 @@ typedef struct {
 /* Stands for each byte that is not valid in the source's encoding. It never occurs in UTF-8 either. */
 #define STREAM_BAD_BYTE '\xff'
 
-/* A read needs at least this much room. */
-#define STREAM_LEAST_READ 16
-
 typedef struct Stream Stream;
 
 /* Whether iconv knows the encoding. ERROR_USAGE if not. */
@@ -24,7 +21,7 @@ Stream *stream_open(const Source *source, Error **error);
 void stream_close(Stream *stream);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stream, stream_close)
 
-/* Gives how many bytes it read, which is 0 only at the end, or -1. */
+/* Gives how many bytes it read, which is 0 only at the end, or -1. `size` must hold any character. */
 ssize_t stream_read(Stream *stream, char *into, size_t size, Error **error);
 
 /* Whether the decoded bytes are the stored ones, so that unpacker_seek can start anywhere. */

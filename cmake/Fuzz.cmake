@@ -1,0 +1,17 @@
+# Each fuzz/NAME_fuzz.c becomes the libFuzzer program NAME_fuzz. scripts/fuzz builds and runs them.
+option(TRANCHE_FUZZ "Build the fuzzers (needs clang)" OFF)
+
+if(TRANCHE_FUZZ)
+    target_compile_options(tranche_parts PRIVATE -fsanitize=fuzzer-no-link)
+    target_compile_definitions(tranche_parts PRIVATE FUZZING)
+    add_library(fuzz_support OBJECT fuzz/reading.c tests/support/transcript.c)
+    target_link_libraries(fuzz_support PUBLIC tranche_parts)
+
+    file(GLOB FUZZ_SOURCES CONFIGURE_DEPENDS fuzz/*_fuzz.c)
+    foreach(source ${FUZZ_SOURCES})
+        get_filename_component(name ${source} NAME_WE)
+        add_executable(${name} ${source})
+        target_link_libraries(${name} PRIVATE tranche_parts fuzz_support)
+        target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+    endforeach()
+endif()
