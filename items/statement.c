@@ -3,6 +3,7 @@
 #include "core/names.h"
 
 typedef struct {
+    const char *marker; /* stands before a parameter's number */
     GPtrArray *statements;
     GString *text;
     GPtrArray *names;
@@ -122,7 +123,7 @@ static const char *take_parameter(Scan *scan, const char *at)
     /* After a word, $1 would be part of it. */
     if (scan->text->len > 0 && g_ascii_isalnum(at[-1]))
         g_string_append_c(scan->text, ' ');
-    g_string_append_printf(scan->text, "$%u", index + 1);
+    g_string_append_printf(scan->text, "%s%u", scan->marker, index + 1);
     scan->solid_len = scan->text->len;
     scan->after_operand = true;
     return end;
@@ -137,7 +138,7 @@ static void end_statement(Scan *scan)
         g_ptr_array_add(scan->statements, statement);
         scan->names = g_ptr_array_new_with_free_func(g_free);
     }
-    *scan = (Scan){scan->statements, g_string_truncate(scan->text, 0), scan->names};
+    *scan = (Scan){scan->marker, scan->statements, g_string_truncate(scan->text, 0), scan->names};
 }
 
 static bool scan_script(Scan *scan, const char *at, Error **error)
@@ -160,20 +161,30 @@ static bool scan_script(Scan *scan, const char *at, Error **error)
     return true;
 }
 
-GPtrArray *statement_split(const char *script, Error **error)
+static GPtrArray *split_as(const char *script, const char *marker, Error **error)
 {
     g_autoptr(GPtrArray) statements = g_ptr_array_new_with_free_func((GDestroyNotify)statement_free);
     g_autoptr(GString) text = g_string_new(NULL);
-    Scan scan = {statements, text, g_ptr_array_new_with_free_func(g_free)};
+    Scan scan = {marker, statements, text, g_ptr_array_new_with_free_func(g_free)};
     bool sound = scan_script(&scan, script, error);
 
     g_ptr_array_unref(scan.names);
     return sound ? g_steal_pointer(&statements) : NULL;
 }
 
+GPtrArray *statement_split(const char *script, Error **error)
+{
+    return split_as(script, "$", error);
+}
+
 Statement *statement_parse(const char *sql, Error **error)
 {
-    g_autoptr(GPtrArray) statements = statement_split(sql, error);
+    return statement_parse_as(sql, "$", error);
+}
+
+Statement *statement_parse_as(const char *sql, const char *marker, Error **error)
+{
+    g_autoptr(GPtrArray) statements = split_as(sql, marker, error);
 
     if (!statements)
         return NULL;

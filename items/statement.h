@@ -14,6 +14,8 @@ GPtrArray *statement_split(const char *script, Error **error);
 
 /* Like statement_split, for SQL that must be exactly one statement. */
 Statement *statement_parse(const char *sql, Error **error);
+/* The same, with `marker` in place of each parameter's $. */
+Statement *statement_parse_as(const char *sql, const char *marker, Error **error);
 void statement_free(Statement *statement);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Statement, statement_free)
 

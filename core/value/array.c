@@ -112,15 +112,14 @@ char *array_put(const ValueRules *rules, const Value *value, bool binary, char *
     char *header = out;
     int count = 0;
 
-    out += binary ? 5 * sizeof(int32_t) : 1;
+    out += binary ? ARRAY_HEADER_BYTES : 1;
     for (Element kind; (kind = take_element(&list, &text)) != ELEMENT_NONE; count++) {
         if (!binary && count > 0)
             *out++ = ',';
         out = put_element(&each, kind, text, binary, out);
     }
     if (binary) {
-        /* Dimensions, flags, element type, length and lower bound. */
-        put_int32(put_int32(put_int32(put_int32(put_int32(header, 1), 0), rules->element_oid), count), 1);
+        put_array_header(header, rules->element_oid, count);
         return out;
     }
     *header = '{';

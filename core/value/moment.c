@@ -125,6 +125,9 @@ static Verdict fit(const ValueRules *rules, const Moment *moment, Value *value)
         return value_invalid(value, BAD_DATE_RANGE, "is not a time of day");
 
     value->text = NULL;
+    value->has_date = moment->has_date;
+    value->has_time = moment->has_time;
+    value->has_offset = moment->has_offset;
     value->zone = moment->zone.at;
     value->zone_len = value->zone ? (size_t)(moment->zone.end - moment->zone.at) : 0;
     value->local = rules->type == TYPE_TIMESTAMPTZ && !moment->has_offset && (value->zone || !rules->zone);

@@ -94,9 +94,10 @@ typedef struct {
         uint8_t uuid[16];
     };
     Decimal decimal;
-    uint32_t currency; /* the sign that it carried, or 0 */
-    bool local;        /* a timestamptz that is not yet in UTC */
-    const char *zone;  /* a name for the server to look up */
+    uint32_t currency;                   /* the sign that it carried, or 0 */
+    bool has_date, has_time, has_offset; /* what its text said */
+    bool local;                          /* a timestamptz that is not yet in UTC */
+    const char *zone;                    /* a name for the server to look up */
     size_t zone_len;
     const char *sqlstate; /* VALUE_INVALID: as the server would say */
     char problem[200];    /* VALUE_INVALID and VALUE_AMBIGUOUS: what follows the quoted text in a message */
@@ -141,6 +142,14 @@ static inline char *put_int64(char *out, int64_t number)
 
     memcpy(out, &wire, sizeof wire);
     return out + sizeof wire;
+}
+
+#define ARRAY_HEADER_BYTES 20
+
+/* Starts an array of one dimension that counts from 1. */
+static inline void put_array_header(char *out, uint32_t element_oid, int64_t count)
+{
+    put_int32(put_int32(put_int32(put_int32(put_int32(out, 1), 0), element_oid), count), 1);
 }
 
 static inline int32_t get_int32(const char *at)

@@ -4,21 +4,6 @@
 
 #define QUOTED_BYTES 80
 
-/* What the sample holds in one slot. */
-typedef struct {
-    const json_t *slot;
-    int field; /* -1 if there is nothing to study */
-    unsigned clues;
-    gunichar currency; /* the first one */
-    int signed_lead;   /* how many more numbers carry it than do not */
-    bool doubtful;
-} Survey;
-
-static json_t *kept_for(const Env *env, const Field *field)
-{
-    return json_object_get(json_object_get(env->plan, "conventions"), field->name);
-}
-
 static char letter_of(const json_t *kept, const char *key)
 {
     const char *text = context_string(kept, key);
@@ -26,27 +11,24 @@ static char letter_of(const json_t *kept, const char *key)
     return (char)(text ? *text : '\0');
 }
 
-static ValueRules stated_rules(const json_t *slot, const Field *field)
+static ValueRules stated_rules(ValueRules rules, const Field *field)
 {
-    ValueRules rules = slot_rules(slot);
-
     rules.canonical = !field || field->spelling.canonical;
-    if (!field || field->kind == FIELD_NUMBER || (rules.canonical && field->kind != FIELD_TEXT)) {
-        rules.decimal = '.';
-        if (rules.canonical && (!field || field->kind != FIELD_NUMBER))
-            return rules;
-    } else {
+    rules.decimal = '.';
+    if (!field || (rules.canonical && field->kind == FIELD_OTHER))
+        return rules;
+    if (field->kind != FIELD_NUMBER)
         rules.decimal = field->spelling.decimal;
-    }
     if (field->spelling.date_format)
         value_set_format(&rules, field->spelling.date_format);
     return rules;
 }
 
-ValueRules conventions_rules(const Env *env, const json_t *slot, const Field *field)
+ValueRules conventions_rules(const json_t *kept, ValueRules typed, const Field *field)
 {
-    ValueRules rules = stated_rules(slot, field);
-    const json_t *kept = field ? kept_for(env, field) : NULL;
+    ValueRules rules = stated_rules(typed, field);
+
+    kept = field ? json_object_get(kept, field->name) : NULL;
 
     if (!rules.decimal)
         rules.decimal = letter_of(kept, "decimal");
@@ -93,7 +75,7 @@ static Verdict parse_cell(ValueRules *rules, const Chunk *chunk, uint32_t row, i
 
 static void study(Survey *survey, const Chunk *sample)
 {
-    ValueRules rules = stated_rules(survey->slot, &sample->schema->fields[survey->field]);
+    ValueRules rules = stated_rules(survey->typed, &sample->schema->fields[survey->field]);
     Value value;
 
     for (uint32_t row = 0; row < sample->count; row++) {
@@ -119,30 +101,32 @@ static void keep_proof(json_t *kept, const char *key, unsigned clues, const unsi
         context_set_string(kept, key, meanings[!(clues & either[0])]);
 }
 
-static void keep(Env *env, const Survey *survey, const Field *field, bool commas_elsewhere)
+static void keep(json_t *all, const Survey *survey, const Field *field, bool commas_elsewhere)
 {
-    json_t *kept = kept_for(env, field);
+    json_t *kept = json_object_get(all, field->name);
     unsigned clues = survey->clues;
 
     if (!kept)
-        json_object_set_new(json_object_get(env->plan, "conventions"), field->name, kept = json_object());
+        json_object_set_new(all, field->name, kept = json_object());
     keep_proof(kept, "decimal", clues, (unsigned[]){CLUE_POINT, CLUE_COMMA}, (const char *[]){".", ","});
     keep_proof(kept, "first", clues, (unsigned[]){CLUE_DAY_FIRST, CLUE_MONTH_FIRST},
                (const char *[]){"day", "month"});
     context_set_bool(kept, "comma_seen", commas_elsewhere);
-    context_set_bool(kept, "point_assumed", clues & CLUE_POINT_ASSUMED);
+    if (clues & CLUE_POINT_ASSUMED)
+        context_set_bool(kept, "point_assumed", true);
     if (survey->signed_lead > 0)
         context_set_long(kept, "currency", survey->currency);
 }
 
 static void report(const Env *env, const Survey *survey, const Field *field)
 {
-    ValueRules stated = stated_rules(survey->slot, field);
-    ValueRules rules = conventions_rules(env, survey->slot, field);
+    ValueRules stated = stated_rules(survey->typed, field);
+    ValueRules rules = conventions_rules(conventions_kept(env), survey->typed, field);
     char sign[8] = "";
 
     if (rules.order != stated.order)
-        env_note(env, "column \"%s\": dates put the %s first", field->name, rules.order == 'd' ? "day" : "month");
+        env_note(env, "column \"%s\": dates put the %s first", field->name,
+                 rules.order == 'd' ? "day" : "month");
     if (rules.decimal != stated.decimal && (rules.decimal == ',' || (survey->clues & CLUE_GROUPS)))
         env_note(env, "column \"%s\": numbers have a decimal %s%s", field->name,
                  rules.decimal == ',' ? "comma" : "point",
@@ -155,7 +139,8 @@ static void report(const Env *env, const Survey *survey, const Field *field)
 
 static bool check_settled(const Env *env, const Survey *survey, const Chunk *sample, Error **error)
 {
-    ValueRules rules = conventions_rules(env, survey->slot, &sample->schema->fields[survey->field]);
+    ValueRules rules =
+        conventions_rules(conventions_kept(env), survey->typed, &sample->schema->fields[survey->field]);
     Value value;
 
     for (uint32_t row = 0; survey->doubtful && row < sample->count; row++) {
@@ -165,36 +150,44 @@ static bool check_settled(const Env *env, const Survey *survey, const Chunk *sam
     return true;
 }
 
-bool conventions_settle(Env *env, const json_t *slots, const Chunk *sample, Error **error)
+void conventions_study(Survey *surveys, size_t count, const Chunk *sample, json_t *kept)
 {
-    size_t count = json_array_size(slots);
-    g_autofree Survey *surveys = g_new0(Survey, count);
     bool commas = false;
 
-    for (size_t i = 0; i < count; i++) {
-        Survey *survey = &surveys[i];
-        ValueRules rules = slot_rules(survey->slot = json_array_get(slots, i));
-
-        if (!slot_field(survey->slot, sample->schema, &survey->field, error))
-            return false;
-        if (rules.element_oid || !(type_is_number(rules.type) || type_has_date(rules.type)))
+    for (Survey *survey = surveys; survey < surveys + count; survey++) {
+        if (survey->typed.element_oid ||
+            !(type_is_number(survey->typed.type) || type_has_date(survey->typed.type)))
             survey->field = -1;
         if (survey->field >= 0)
             study(survey, sample);
         /* One column's decimal commas settle nothing in another, but there 1.234 is no longer plain. */
         commas |= (survey->clues & CLUE_COMMA) != 0;
     }
-    if (!json_object_get(env->plan, "conventions"))
+    for (Survey *survey = surveys; survey < surveys + count; survey++) {
+        if (survey->field >= 0)
+            keep(kept, survey, &sample->schema->fields[survey->field], commas);
+    }
+}
+
+bool conventions_settle(Env *env, const json_t *slots, const Chunk *sample, Error **error)
+{
+    size_t count = json_array_size(slots);
+    g_autofree Survey *surveys = g_new0(Survey, count);
+
+    for (size_t i = 0; i < count; i++) {
+        surveys[i].typed = slot_rules(json_array_get(slots, i));
+        if (!slot_field(json_array_get(slots, i), sample->schema, &surveys[i].field, error))
+            return false;
+    }
+    if (!conventions_kept(env))
         json_object_set_new(env->plan, "conventions", json_object());
+    conventions_study(surveys, count, sample, conventions_kept(env));
     for (size_t i = 0; i < count; i++) {
         if (surveys[i].field < 0)
             continue;
-        const Field *field = &sample->schema->fields[surveys[i].field];
-
-        keep(env, &surveys[i], field, commas);
         if (!check_settled(env, &surveys[i], sample, error))
             return false;
-        report(env, &surveys[i], field);
+        report(env, &surveys[i], &sample->schema->fields[surveys[i].field]);
     }
     return true;
 }

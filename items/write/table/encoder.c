@@ -40,10 +40,11 @@ static bool find_zone(Encoder *encoder, Input *input, const Field *field, Db *db
     }
     input->rules.zone = zone;
     return zone || !*name ||
-           error_set(error, ERROR_USAGE,
-                     "\"timezone\": \"%s\" is not a time zone; write a name such as Europe/Berlin, or an offset "
-                     "such as +02:00",
-                     name);
+           error_set(
+               error, ERROR_USAGE,
+               "\"timezone\": \"%s\" is not a time zone; write a name such as Europe/Berlin, or an offset "
+               "such as +02:00",
+               name);
 }
 
 /* A bad constant is not the fault of any row. */
@@ -75,7 +76,7 @@ Encoder *encoder_new(const Env *env, const json_t *slots, const Schema *schema, 
             return NULL;
         const Field *field = input->field < 0 ? NULL : &schema->fields[input->field];
 
-        input->rules = conventions_rules(env, slot, field);
+        input->rules = conventions_rules(conventions_kept(env), slot_rules(slot), field);
         input->constant = context_string(slot, "constant");
         /* Some of these types have no binary form, not even for NULL. */
         encoder->text_only |= input->rules.type < TYPE_TEXT;
@@ -116,7 +117,8 @@ static void reject(Chunk *chunk, uint32_t row, int field, const Value *value)
 {
     Cell cell = chunk_cells(chunk, row)[field];
     g_autofree char *reason = conventions_explain(chunk_text(chunk, cell), cell.len, value);
-    Reject *entry = chunk_reject(chunk, row, REJECT_CONVERSION, chunk->schema->fields[field].name, "%s", reason);
+    Reject *entry =
+        chunk_reject(chunk, row, REJECT_CONVERSION, chunk->schema->fields[field].name, "%s", reason);
 
     g_strlcpy(entry->sqlstate, value->sqlstate, sizeof entry->sqlstate);
 }

@@ -24,22 +24,50 @@ enum {
     AT_GENERATED,
 };
 
+static bool is_sql_name(const char *name)
+{
+    return g_regex_match_simple("^" IDENTIFIER "(\\." IDENTIFIER ")?$", name,
+                                G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0);
+}
+
+/* A dot in the middle ends the name of a schema. */
+static char *quote_as_spelled(const char *name)
+{
+    g_auto(GStrv) parts = g_strsplit(name, ".", 2);
+
+    if (!parts[0] || !parts[1] || !*parts[0] || !*parts[1])
+        return db_quote_name(name);
+    g_autofree char *schema = db_quote_name(parts[0]);
+    g_autofree char *table = db_quote_name(parts[1]);
+
+    return g_strconcat(schema, ".", table, NULL);
+}
+
+char *target_sql_name(const char *name)
+{
+    if (!is_sql_name(name))
+        return quote_as_spelled(name);
+    g_autoptr(GRegex) part = g_regex_new(IDENTIFIER, G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    GString *quoted = g_string_new(NULL);
+
+    for (g_regex_match(part, name, 0, &match); g_match_info_matches(match); g_match_info_next(match, NULL)) {
+        g_autofree char *text = g_match_info_fetch(match, 0);
+        g_autofree char *lower = g_ascii_strdown(text, -1);
+
+        g_string_append(quoted, quoted->len > 0 ? "." : "");
+        g_string_append_printf(quoted, *text == '"' ? "%s" : "\"%s\"", *text == '"' ? text : lower);
+    }
+    return g_string_free(quoted, FALSE);
+}
+
 static PGresult *query_columns(Db *db, const char *name, Error **error)
 {
-    /* to_regclass raises an error for what is not a name at all. */
-    bool sql_name = g_regex_match_simple("^" IDENTIFIER "(\\." IDENTIFIER ")?$", name,
-                                         G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0);
-    g_auto(GStrv) parts = g_strsplit(name, ".", 2);
-    g_autofree char *whole = *name ? db_quote_name(name) : NULL;
-    g_autofree char *in_schema = NULL;
+    g_autofree char *as_sql = target_sql_name(name);
+    g_autofree char *as_spelled = quote_as_spelled(name);
+    g_autofree char *whole = db_quote_name(name);
 
-    if (parts[0] && parts[1] && *parts[0] && *parts[1]) {
-        g_autofree char *schema = db_quote_name(parts[0]);
-        g_autofree char *table = db_quote_name(parts[1]);
-
-        in_schema = g_strconcat(schema, ".", table, NULL);
-    }
-    return db_query(db, SQL_TABLE_COLUMNS, DB_ARGS(sql_name ? name : NULL, in_schema, whole), error);
+    return db_query(db, SQL_TABLE_COLUMNS, DB_ARGS(as_sql, as_spelled, whole), error);
 }
 
 static Column column_at(const PGresult *result, int row)
@@ -65,7 +93,8 @@ Target *target_read(Db *db, const char *name, Error **error)
     if (!result)
         return NULL;
     if (PQntuples(result) == 0) {
-        error_raise(error, ERROR_USAGE, "table \"%s\" does not exist in database \"%s\"", name, PQdb(db_conn(db)));
+        error_raise(error, ERROR_USAGE, "table \"%s\" does not exist in database \"%s\"", name,
+                    PQdb(db_conn(db)));
         return NULL;
     }
     char kind = *db_text(result, 0, AT_KIND);
