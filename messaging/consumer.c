@@ -1,5 +1,8 @@
 #include "messaging/consumer.h"
 
+#define FIRST_VERSION_THAT_REFILLS_PROMPTLY 0x02020000
+#define POLLS_BETWEEN_NUDGES 10000
+
 KafkaConsumer *consumer_open(rd_kafka_conf_t *conf, Error **error)
 {
     KafkaClient *client = kafka_client_open(RD_KAFKA_CONSUMER, conf, error);
@@ -116,19 +119,36 @@ static bool take_notice(KafkaConsumer *consumer, const rd_kafka_message_t *notic
     return true;
 }
 
+/* Once its queue has filled, an old library's fetcher sleeps for a second, unless it is given any request. */
+static void nudge_fetcher(const KafkaConsumer *consumer)
+{
+    g_autoptr(rd_kafka_topic_partition_list_t) list = rd_kafka_topic_partition_list_new(1);
+
+    rd_kafka_topic_partition_list_add(list, rd_kafka_topic_name(consumer->topic), consumer->message.partition)
+        ->offset = RD_KAFKA_OFFSET_END;
+    rd_kafka_offsets_for_times(consumer->client->handle, list, 1);
+}
+
+static rd_kafka_message_t *poll_ranges(KafkaConsumer *consumer, int timeout_ms)
+{
+    if (++consumer->polls % POLLS_BETWEEN_NUDGES == 0 &&
+        rd_kafka_version() < FIRST_VERSION_THAT_REFILLS_PROMPTLY)
+        nudge_fetcher(consumer);
+    rd_kafka_message_t *polled = rd_kafka_consume_queue(consumer->queue, timeout_ms);
+
+    if (!polled)
+        rd_kafka_poll(consumer->client->handle, 0);
+    return polled;
+}
+
 bool kafka_poll(KafkaConsumer *consumer, int timeout_ms, const KafkaMessage **message, Error **error)
 {
     KafkaClient *client = consumer->client;
 
     *message = NULL;
     g_clear_pointer(&consumer->polled, rd_kafka_message_destroy);
-    if (consumer->grouped) {
-        consumer->polled = rd_kafka_consumer_poll(client->handle, timeout_ms);
-    } else {
-        consumer->polled = rd_kafka_consume_queue(consumer->queue, timeout_ms);
-        if (!consumer->polled)
-            rd_kafka_poll(client->handle, 0);
-    }
+    consumer->polled = consumer->grouped ? rd_kafka_consumer_poll(client->handle, timeout_ms)
+                                         : poll_ranges(consumer, timeout_ms);
     if (!consumer->polled)
         return kafka_client_check(client, error);
     if (consumer->polled->err)

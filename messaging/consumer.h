@@ -15,6 +15,7 @@ struct KafkaConsumer {
 
     /* Outside a group. */
     rd_kafka_topic_t *topic;
+    uint64_t polls;
     GArray *reading; /* of KafkaRange, where `to` is the end that was reached, or -1 */
 };
 

@@ -3,7 +3,7 @@
 #include "core/log.h"
 
 #define SYSLOG_DEBUG 7
-#define FIRST_TRY_MS 100
+#define FIRST_TRY_MS 250
 #define CLOSE_TIMEOUT_MS 5000
 /* A name such as localhost may have an address that refuses us, and another that does not. */
 #define AWAY_PATIENCE_MS 1500
