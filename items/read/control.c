@@ -1,8 +1,9 @@
 #include "items/read/control.h"
 
 #include "core/chunk.h"
-#include "items/read/decimal.h"
+#include "items/read/total.h"
 
+#define SHOWN_BYTES 100
 #define PASS_ROWS 1024
 #define PASS_BYTES ((size_t)1 << 20)
 
@@ -39,7 +40,7 @@ typedef struct {
 typedef struct {
     const char *name; /* in the trailer */
     int field;
-    Decimal total;
+    Total total;
 } Sum;
 
 static const Context *control_setting(const Env *env, const char *which)
@@ -156,6 +157,7 @@ static bool find_sums(const Control *self, const Schema *schema, GArray *sums, E
             error_reclassify(error, ERROR_USAGE);
             return false;
         }
+        sum.total = total_zero(schema->fields[sum.field].spelling.decimal);
         g_array_append_val(sums, sum);
     }
     return true;
@@ -170,18 +172,14 @@ static bool add_row(const Control *self, const Chunk *chunk, uint32_t row, GArra
                          line, chunk->rejects[0].reason);
     for (guint i = 0; i < sums->len; i++) {
         Sum *sum = &g_array_index(sums, Sum, i);
-        const Field *field = &chunk->schema->fields[sum->field];
         Cell cell = chunk_cells(chunk, row)[sum->field];
-        Decimal number;
 
-        if (cell_is_null(cell) || text_is_blank(chunk_text(chunk, cell), chunk_text(chunk, cell) + cell.len))
-            continue;
-        if (!decimal_parse(chunk_text(chunk, cell), cell.len, field->spelling.decimal, &number) ||
-            !decimal_add(&sum->total, number))
-            return error_set(error, ERROR_FAILED,
-                             AT_LINE
-                             "the trailer's sums cannot be checked: \"%.*s\" in \"%s\" cannot be added",
-                             self->name, line, (int)MIN(cell.len, 100), chunk_text(chunk, cell), field->name);
+        if (!cell_is_null(cell) && !total_add(&sum->total, chunk_text(chunk, cell), cell.len, error)) {
+            error_prefix(error, AT_LINE "the trailer's sums cannot be checked: \"%.*s\" in \"%s\" ",
+                         self->name, line, (int)MIN(cell.len, SHOWN_BYTES), chunk_text(chunk, cell),
+                         chunk->schema->fields[sum->field].name);
+            return false;
+        }
     }
     return true;
 }
@@ -210,15 +208,15 @@ static bool add_up(const Control *self, void *reader, const Schema *schema, GArr
     return true;
 }
 
-static bool compare(const Control *self, const Context *stated, const Sum *sum, char mark, Error **error)
+static bool compare(const Control *self, const Context *stated, const Sum *sum, Error **error)
 {
     const char *text = context_string(stated, sum->name);
-    g_autofree char *found = decimal_format(sum->total);
-    Decimal number;
+    g_autofree char *found = total_format(sum->total);
+    Total number = {.rules = sum->total.rules};
 
     if (!text)
         return error_set(error, ERROR_USAGE, "\"%s\" is not among the trailer's \"columns\"", sum->name);
-    return (decimal_parse(text, strlen(text), mark, &number) && decimal_equal(number, sum->total)) ||
+    return (*text && total_add(&number, text, strlen(text), NULL) && total_equal(number, sum->total)) ||
            error_set(error, ERROR_FAILED,
                      AT_LINE "the trailer's \"%s\" is %s, but the records give %s; ask for the file again",
                      self->name, self->trailer_mark.line, sum->name, *text ? text : "empty", found);
@@ -233,7 +231,7 @@ static bool check_totals(const Control *self, Error **error)
     g_autoptr(Context) stated = values_at(self, self->trailer_mark, self->trailer, error);
     g_autoptr(Schema) schema = schema_new();
     g_autoptr(GArray) sums = g_array_new(FALSE, FALSE, sizeof(Sum));
-    Sum count = {context_string(self->trailer, "count")};
+    Sum count = {context_string(self->trailer, "count"), .total = total_zero('.')};
     void *reader = stated ? files_open(self->format, self->env, range, schema, error) : NULL;
 
     if (!reader)
@@ -243,12 +241,9 @@ static bool check_totals(const Control *self, Error **error)
     files_close(reader);
     if (strcmp(context_string(self->trailer, "counts"), "all") == 0)
         count.total.digits += control_setting(self->env, "header") ? 2 : 1;
-    ok = ok && (!count.name || compare(self, stated, &count, '.', error));
-    for (guint i = 0; ok && i < sums->len; i++) {
-        const Sum *sum = &g_array_index(sums, Sum, i);
-
-        ok = compare(self, stated, sum, schema->fields[sum->field].spelling.decimal, error);
-    }
+    ok = ok && (!count.name || compare(self, stated, &count, error));
+    for (guint i = 0; ok && i < sums->len; i++)
+        ok = compare(self, stated, &g_array_index(sums, Sum, i), error);
     return ok;
 }
 
