@@ -57,7 +57,7 @@ char *value_put_binary(const ValueRules *rules, const Value *value, char *out)
         *out = (char)value->integer;
         return out + 1;
     case TYPE_UUID:
-        return mempcpy(out, value->uuid, sizeof value->uuid);
+        return put_int64(put_int64(out, value->uuid[0]), value->uuid[1]);
     case TYPE_INT2:
         return put_int16(out, (int)value->integer);
     case TYPE_INT4:

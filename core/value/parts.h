@@ -13,6 +13,9 @@
 #define NUMERIC_INFINITY 0xD000
 #define NUMERIC_MINUS_INFINITY 0xF000
 
+/* Keeps a function out of the encoder's loop, into which everything else is inlined. */
+#define RARE __attribute__((noinline))
+
 #define BAD_TEXT "22P02"
 #define BAD_RANGE "22003"
 #define BAD_DATE "22007"
@@ -66,8 +69,8 @@ static inline bool is_word(Cursor text, const char *word)
 /* Without the spaces at its ends, no-break spaces included. */
 Cursor value_trim(Cursor text);
 
-Verdict value_invalid(Value *value, const char *sqlstate, const char *format, ...) TRANCHE_PRINTF(3, 4);
-Verdict value_ambiguous(Value *value, const char *format, ...) TRANCHE_PRINTF(2, 3);
+RARE Verdict value_invalid(Value *value, const char *sqlstate, const char *format, ...) TRANCHE_PRINTF(3, 4);
+RARE Verdict value_ambiguous(Value *value, const char *format, ...) TRANCHE_PRINTF(2, 3);
 
 /* Reads a number as people write it into value->decimal. */
 Verdict decimal_scan(ValueRules *rules, Cursor text, Value *value);
@@ -82,11 +85,11 @@ typedef struct {
     Cursor zone; /* a name, or empty */
 } Moment;
 
-Verdict moment_scan(ValueRules *rules, Cursor text, Moment *moment, Value *value);
+RARE Verdict moment_scan(ValueRules *rules, Cursor text, Moment *moment, Value *value);
 Verdict moment_parse(ValueRules *rules, Cursor text, Value *value);
 
 /* Reads what may follow a date: a time, AM or PM, a zone and an era. False unless that is all of the text. */
-bool clock_scan(Cursor text, Moment *moment);
+RARE bool clock_scan(Cursor text, Moment *moment);
 /* Reads digits as the fraction of a second. */
 bool clock_take_fraction(Cursor *text, Moment *moment);
 /* Reads up to nine digits, and says how many. */
@@ -98,6 +101,6 @@ bool calendar_has(int year, int month, int day);
 int64_t calendar_days(int year, int month, int day);
 void calendar_date(int64_t days, Moment *moment);
 
-Verdict dated_parse(Cursor text, Value *value);
-Verdict array_parse(const ValueRules *rules, Cursor text, Value *value);
-char *array_put(const ValueRules *rules, const Value *value, bool binary, char *out);
+RARE Verdict dated_parse(Cursor text, Value *value);
+RARE Verdict array_parse(const ValueRules *rules, Cursor text, Value *value);
+RARE char *array_put(const ValueRules *rules, const Value *value, bool binary, char *out);

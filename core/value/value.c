@@ -2,10 +2,9 @@
 
 #define VARLENA_HEADER 4
 
-/* A hex digit's value plus 16, so that other characters are 0. */
+/* A hex digit's value plus one, so that other characters are 0. */
 static const uint8_t HEX[256] = {
-    ['0'] = 16, 17, 18, 19, 20, 21,         22, 23, 24, 25, ['A'] = 26,
-    27,         28, 29, 30, 31, ['a'] = 26, 27, 28, 29, 30, 31,
+    ['0'] = 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, ['A'] = 11, 12, 13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16,
 };
 
 Verdict value_invalid(Value *value, const char *sqlstate, const char *format, ...)
@@ -76,33 +75,41 @@ static Verdict bool_parse(Cursor text, Value *value)
     return value_invalid(value, BAD_TEXT, "is not a boolean, such as true, no or 1");
 }
 
-/* Returns 0 unless all four characters are hex digits. */
-static inline unsigned hex_quad(const char *at, uint8_t out[2])
+/* Four hex digits as a number, or a number past 0xFFFF. */
+static inline uint32_t hex_quad(const char *at)
 {
-    unsigned a = HEX[(uint8_t)at[0]];
-    unsigned b = HEX[(uint8_t)at[1]];
-    unsigned c = HEX[(uint8_t)at[2]];
-    unsigned d = HEX[(uint8_t)at[3]];
+    uint32_t quad = 0;
 
-    out[0] = (uint8_t)((a << 4) + b - 16);
-    out[1] = (uint8_t)((c << 4) + d - 16);
-    return a & b & c & d & 16;
+    for (int i = 0; i < 4; i++)
+        quad = quad << 4 | (uint32_t)(HEX[(uint8_t)at[i]] - 1);
+    return quad;
 }
 
+/* A hyphen may follow any four digits but the last. */
 static Verdict uuid_parse(Cursor text, Value *value)
 {
+    uint64_t high = 0;
+    uint64_t low = 0;
+    uint32_t seen = 0;
+    int quads = 0;
+
     if (*text.at == '{' && text.end[-1] == '}')
         text = (Cursor){text.at + 1, text.end - 1};
-    for (int i = 0; text.end - text.at >= 4 && hex_quad(text.at, value->uuid + i); i += 2) {
+    for (; quads < 8 && text.end - text.at >= 4; quads++) {
+        uint32_t quad = hex_quad(text.at);
+
+        seen |= quad;
+        high = high << 16 | low >> 48;
+        low = low << 16 | quad;
         text.at += 4;
-        if (i == 14) {
-            if (text.at == text.end)
-                return VALUE_SURE;
-            break;
-        }
-        take(&text, '-');
+        if (quads < 7 && peek(text) == '-')
+            text.at++;
     }
-    return value_invalid(value, BAD_TEXT, "is not a UUID");
+    if (quads < 8 || text.at < text.end || seen > 0xFFFF)
+        return value_invalid(value, BAD_TEXT, "is not a UUID");
+    value->uuid[0] = (int64_t)high;
+    value->uuid[1] = (int64_t)low;
+    return VALUE_SURE;
 }
 
 /* The server cuts spaces that do not fit, and refuses anything else. */

@@ -91,7 +91,7 @@ typedef struct {
     union {
         int64_t integer; /* also a bool, days or microseconds from 2000, and the sign word of a numeric NaN */
         double real;
-        uint8_t uuid[16];
+        int64_t uuid[2];
     };
     Decimal decimal;
     uint32_t currency;                   /* the sign that it carried, or 0 */

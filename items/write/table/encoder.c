@@ -99,18 +99,22 @@ void encoder_use_text(Encoder *encoder)
     encoder->text_only = true;
 }
 
-static char *grow(Tuples *tuples, const char *out, size_t size)
+/* Where a pass writes. It is apart from the tuples so that it can stay in registers. */
+typedef struct {
+    char *at, *end;
+    bool binary;
+} Pen;
+
+static inline void reserve(Pen *pen, Tuples *tuples, size_t size)
 {
-    size_t used = (size_t)(out - tuples->bytes);
+    if (G_LIKELY((size_t)(pen->end - pen->at) >= size))
+        return;
+    size_t used = (size_t)(pen->at - tuples->bytes);
 
     tuples->capacity = MAX(used + size, tuples->capacity * 2);
     tuples->bytes = g_realloc(tuples->bytes, tuples->capacity);
-    return tuples->bytes + used;
-}
-
-static inline char *reserve(Tuples *tuples, char *out, size_t size)
-{
-    return G_LIKELY((size_t)(tuples->bytes + tuples->capacity - out) >= size) ? out : grow(tuples, out, size);
+    pen->at = tuples->bytes + used;
+    pen->end = tuples->bytes + tuples->capacity;
 }
 
 static void reject(Chunk *chunk, uint32_t row, int field, const Value *value)
@@ -124,68 +128,69 @@ static void reject(Chunk *chunk, uint32_t row, int field, const Value *value)
 }
 
 /* Appends one value, and gives VALUE_SURE if it could. */
-static inline Verdict put_value(Input *input, const char *text, size_t len, Value *value, Tuples *tuples,
-                                char **out)
+static inline Verdict put_value(ValueRules *rules, const char *text, size_t len, Value *value, Pen *pen)
 {
-    char *at = *out = reserve(tuples, *out, value_room(&input->rules, len) + 8);
-    Verdict verdict = text ? value_parse(&input->rules, text, len, value) : VALUE_NULL;
+    Verdict verdict = text ? value_parse(rules, text, len, value) : VALUE_NULL;
+    char *start = pen->at + sizeof(int32_t);
 
-    if (G_LIKELY(verdict == VALUE_SURE && tuples->binary)) {
-        *out = value_put_binary(&input->rules, value, at + 4);
-        put_int32(at, *out - at - 4);
-    } else if (verdict == VALUE_NULL) {
-        *out = put_int32(at, -1);
-    } else if (verdict <= VALUE_UNSURE && !tuples->binary) {
-        *out = value_put_text(&input->rules, value, at + 4);
-        put_int32(at, *out - at - 4);
-        *(*out)++ = '\0';
-    } else {
-        return verdict;
+    if (verdict == VALUE_NULL) {
+        pen->at = put_int32(pen->at, -1);
+        return VALUE_SURE;
     }
+    if (G_UNLIKELY(verdict > (pen->binary ? VALUE_SURE : VALUE_UNSURE)))
+        return verdict;
+    char *end = pen->binary ? value_put_binary(rules, value, start) : value_put_text(rules, value, start);
+
+    put_int32(pen->at, end - start);
+    *end = '\0';
+    pen->at = end + !pen->binary;
     return VALUE_SURE;
 }
 
 /* Stops at a value that it cannot encode, and tells its field. */
-static inline Verdict put_row(Encoder *encoder, const Chunk *chunk, uint32_t row, Tuples *tuples, char **out,
-                              Value *value, int *field)
+static inline Verdict put_row(const Encoder *encoder, const Chunk *chunk, uint32_t row, Tuples *tuples,
+                              Pen *pen, Value *value, int *field)
 {
     const Cell *cells = chunk_cells(chunk, row);
     const char *bytes = chunk->bytes;
-    char *at = put_int16(reserve(tuples, *out, sizeof(int16_t)), encoder->count);
 
+    reserve(pen, tuples, sizeof(int16_t));
+    pen->at = put_int16(pen->at, encoder->count);
     for (Input *input = encoder->inputs, *end = input + encoder->count; input < end; input++) {
-        const char *text = input->constant;
+        const char *text = NULL;
         size_t len = 0;
 
         if (G_UNLIKELY(input->field < 0)) {
+            text = input->constant;
             len = text ? strlen(text) : 0;
         } else if (!cell_is_null(cells[input->field])) {
             text = bytes + cells[input->field].at;
             len = cells[input->field].len;
         }
-        Verdict verdict = put_value(input, text, len, value, tuples, &at);
+        reserve(pen, tuples, sizeof(int32_t) + value_room(&input->rules, len) + 1);
+        Verdict verdict = put_value(&input->rules, text, len, value, pen);
 
         if (G_UNLIKELY(verdict != VALUE_SURE)) {
             *field = input->field;
-            *out = tuples->bytes + tuples->starts[row];
+            pen->at = tuples->bytes + tuples->starts[row];
             return verdict;
         }
     }
-    *out = at;
     return VALUE_SURE;
 }
 
+/* Inlining the parsers here lets the compiler join each with its emitter. */
 __attribute__((flatten)) static Pass put_rows(Encoder *encoder, Chunk *chunk, Tuples *tuples, Error **error)
 {
-    char *out = tuples->bytes;
+    Pen pen = {tuples->bytes, tuples->bytes + tuples->capacity, tuples->binary};
     Value value;
     int field = -1;
 
     for (uint32_t row = 0; row < chunk->count; row++) {
-        tuples->starts[row] = (size_t)(out - tuples->bytes);
+        tuples->starts[row] = (size_t)(pen.at - tuples->bytes);
         if (chunk->rows[row].fate != ROW_LIVE)
             continue;
-        Verdict verdict = put_row(encoder, chunk, row, tuples, &out, &value, &field);
+        Verdict verdict = put_row(encoder, chunk, row, tuples, &pen, &value, &field);
 
         if (verdict == VALUE_UNSURE)
             return PASS_NEEDS_TEXT;
@@ -194,7 +199,7 @@ __attribute__((flatten)) static Pass put_rows(Encoder *encoder, Chunk *chunk, Tu
         if (verdict == VALUE_AMBIGUOUS && !conventions_refuse(encoder->env, chunk, row, field, &value, error))
             return PASS_FAILED;
     }
-    tuples->starts[chunk->count] = (size_t)(out - tuples->bytes);
+    tuples->starts[chunk->count] = (size_t)(pen.at - tuples->bytes);
     return PASS_DONE;
 }
 
