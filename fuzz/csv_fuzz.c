@@ -8,8 +8,8 @@ static const char *const SETTINGS[] = {
     "{'type': 'csv', 'columns': ['a', 'b'], 'skip_lines': 1}",
     "{'type': 'csv', 'quote': '', 'encoding': 'latin1'}",
     "{'type': 'csv', 'encoding': 'UTF-16'}",
-    "{'type': 'csv', 'control': {'header': {'prefix': 'H', 'columns': 'h'}, 'trailer': {'prefix': 'T', "
-    "'columns': ['t', 'n', 's'], 'count': 'n', 'sums': {'s': {'of': 'a'}}}}}",
+    ("{'type': 'csv', 'control': {'header': {'prefix': 'H', 'columns': 'h'}, 'trailer': {'prefix': 'T', "
+     "'columns': ['t', 'n', 's'], 'count': 'n', 'sums': {'s': {'of': 'a'}}}}}"),
 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -49,6 +49,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                         .order = "\0\0dm"[data[1] >> 2 & 3],
                         .zone = data[0] & 64 ? zone : NULL};
 
+    /* The table writer leaves these arrays to the server. */
+    if (rules.element_oid && (rules.type < TYPE_TEXT || rules.type == TYPE_MONEY))
+        return -1;
     if (FORMATS[data[1] >> 4 & 3])
         value_set_format(&rules, FORMATS[data[1] >> 4 & 3]);
     Verdict verdict = value_parse(&rules, text, len, &value);
