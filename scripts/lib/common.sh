@@ -51,8 +51,12 @@ configure_for_tests() {
 # Starts private services for as long as this script runs, in a new folder, SCRATCH, and exports their
 # addresses. Takes the arguments of `services up`.
 services_for_script() {
-    local exports
+    local exports variable
 
+    # The caller's own database, broker and settings must play no part.
+    for variable in "${!TRANCHE_@}" "${!PG@}"; do
+        [[ $variable =~ ^TRANCHE_(SAMPLES|TEST_.*)$ ]] || unset "$variable"
+    done
     SCRATCH=$(mktemp -d -t tranche-XXXXXX)
     chmod a+x "$SCRATCH"
     export TRANCHE_DEV_DIR=$SCRATCH/services

@@ -16,7 +16,7 @@ kafka_fetch_jars() {
     have mvn || install_packages maven || return
     say "fetching Apache Kafka with Maven into $JARS"
     mkdir -p "${JARS%/*}" && fetched=$(mktemp -d "$JARS.XXXXXX") || return
-    if mvn --quiet --batch-mode -Dstyle.color=never --file "$POM" -DincludeScope=runtime -DoutputDirectory="$fetched" \
+    if mvn --quiet --batch-mode --file "$POM" -DincludeScope=runtime -DoutputDirectory="$fetched" \
         org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies >&2; then
         mv -T "$fetched" "$JARS"
     fi
