@@ -1,11 +1,6 @@
 /* Dates as people write them. The server never sees one in a form that DateStyle could change. */
 #include "core/value/parts.h"
 
-#include <limits.h>
-#include <time.h>
-
-#define MAX_FORMATTED 128
-
 static const char *const MONTHS[] = {"January",  "February", "March",  "April",     "May",
                                      "June",     "July",     "August", "September", "October",
                                      "November", "December", NULL};
@@ -169,85 +164,12 @@ static Verdict scan_date(ValueRules *rules, Cursor *text, Moment *moment, Value 
     return VALUE_SURE;
 }
 
-void value_set_format(ValueRules *rules, const char *format)
-{
-    const char *day = strstr(format, "%d") ? strstr(format, "%d") : strstr(format, "%e");
-    const char *month = strstr(format, "%m");
-
-    rules->date_format = format;
-    /* A format for the whole file may also meet dates with other separators. */
-    if (day && month && (day < month || !g_str_has_prefix(format, "%Y")))
-        rules->order = day < month ? 'd' : 'm';
-}
-
-/* strptime has no %f, and would pass over a zone's name: that is left in `text` with whatever else remains.
- */
-static bool take_formatted(const char *format, Cursor *text, struct tm *time, Moment *moment)
-{
-    char copy[MAX_FORMATTED];
-    char piece[MAX_FORMATTED];
-    size_t len = (size_t)(text->end - text->at);
-
-    if (len >= sizeof copy || g_strlcpy(piece, format, sizeof piece) >= sizeof piece)
-        return false;
-    *(char *)mempcpy(copy, text->at, len) = '\0';
-    char *zone = strstr(piece, "%Z");
-    char *fraction = strstr(piece, "%f");
-
-    if (zone)
-        *zone = '\0';
-    if (fraction)
-        *fraction = '\0';
-    Cursor rest = {strptime(copy, piece, time), copy + len};
-
-    if (rest.at && fraction)
-        rest.at = clock_take_fraction(&rest, moment) ? strptime(rest.at, fraction + 2, time) : NULL;
-    if (!rest.at || is_digit(*rest.at) > (zone != NULL))
-        return false;
-    text->at += rest.at - copy;
-    return true;
-}
-
-static bool scan_formatted(const ValueRules *rules, Cursor *text, Moment *moment)
-{
-    struct tm time = {.tm_year = INT_MIN, .tm_mday = 1, .tm_hour = -1, .tm_gmtoff = LONG_MIN};
-    Moment found = {0};
-    Cursor rest = *text;
-
-    if (!take_formatted(rules->date_format, &rest, &time, &found))
-        return false;
-    if (strstr(rules->date_format, "%s")) {
-        time_t seconds = -time.tm_gmtoff;
-
-        seconds += timegm(&time);
-        gmtime_r(&seconds, &time);
-    }
-    /* %Y also takes 26, as the year 26. */
-    found.has_date = time.tm_year >= 100 - 1900 && time.tm_year < INT_MAX - 1900;
-    found.has_time = time.tm_hour >= 0;
-    found.has_offset = time.tm_gmtoff != LONG_MIN;
-    if (rules->type == TYPE_TIME ? !found.has_time : !found.has_date)
-        return false;
-    found.year = time.tm_year + 1900;
-    found.month = time.tm_mon + 1;
-    found.day = time.tm_mday;
-    found.hour = MAX(time.tm_hour, 0);
-    found.minute = time.tm_min;
-    found.second = time.tm_sec;
-    found.offset_s = found.has_offset ? (int)time.tm_gmtoff : 0;
-    if (found.has_time && take(&rest, '.') && !clock_take_fraction(&rest, &found))
-        return false;
-    *moment = found;
-    *text = rest;
-    return true;
-}
-
 Verdict moment_scan(ValueRules *rules, Cursor text, Moment *moment, Value *value)
 {
     Verdict verdict = VALUE_SURE;
 
     *moment = (Moment){0};
-    if (!rules->date_format || !scan_formatted(rules, &text, moment)) {
+    if (!rules->date_format || !format_scan(rules, &text, moment)) {
         if (rules->type == TYPE_TIME && is_digit(*text.at) && clock_scan(text, moment))
             return VALUE_SURE;
         *moment = (Moment){0};

@@ -88,6 +88,9 @@ typedef struct {
 RARE Verdict moment_scan(ValueRules *rules, Cursor text, Moment *moment, Value *value);
 Verdict moment_parse(ValueRules *rules, Cursor text, Value *value);
 
+/* Reads as much as rules->date_format covers. False, with nothing changed, if the text does not fit it. */
+bool format_scan(const ValueRules *rules, Cursor *text, Moment *moment);
+
 /* Reads what may follow a date: a time, AM or PM, a zone and an era. False unless that is all of the text. */
 RARE bool clock_scan(Cursor text, Moment *moment);
 /* Reads digits as the fraction of a second. */

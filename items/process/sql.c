@@ -247,7 +247,7 @@ static bool lookup_apply(void *self, Chunk *chunk, Error **error)
         Batch batch = {chunk, &lookup->tuples, {from, from + MIN(size, chunk->count - from)}};
         g_autoptr(PGresult) result = run_query(lookup, batch);
         Refusal refusal;
-        Outcome outcome = send_judge(lookup->db, result, &refusal, error);
+        Outcome outcome = refusal_judge(lookup->db, result, &refusal, error);
 
         if (outcome == WRITE_REFUSED && batch_count(batch) == 0)
             return db_check(lookup->db, result, error);

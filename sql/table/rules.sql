@@ -1,5 +1,6 @@
 -- What table $1 and its partitions demand of rows, as JSON. $2: how this load's staging tables start.
 WITH tree AS (SELECT $1::oid AS id UNION SELECT relid FROM pg_partition_tree($1::oid)),
+fired AS (SELECT tgtype FROM pg_trigger WHERE tgrelid IN (TABLE tree) AND NOT tgisinternal AND tgenabled <> 'D'),
 rule AS (
     SELECT c.oid, conname, contype, conrelid, confrelid, confdeltype, conparentid,
            conrelid IN (TABLE tree) AND confrelid IN (TABLE tree) AS self,
@@ -11,10 +12,9 @@ rule AS (
     WHERE contype IN ('c', 'f') AND (conrelid = $1 OR confrelid IN (TABLE tree))
 )
 SELECT json_build_object(
-    'triggers', EXISTS (SELECT FROM pg_trigger
-                        WHERE tgrelid IN (TABLE tree) AND NOT tgisinternal AND tgenabled <> 'D' AND tgtype & 1 = 1),
-    'rewrites', EXISTS (SELECT FROM pg_trigger
-                        WHERE tgrelid IN (TABLE tree) AND NOT tgisinternal AND tgenabled <> 'D' AND tgtype & 7 = 7),
+    'triggers', EXISTS (SELECT FROM fired WHERE tgtype & 1 = 1),
+    'rewrites', EXISTS (SELECT FROM fired WHERE tgtype & 7 = 7), -- BEFORE INSERT, for each row
+    'statement_triggers', EXISTS (SELECT FROM fired WHERE tgtype & 1 = 0),
     'readable', has_table_privilege($1, 'SELECT'),
     'unique', EXISTS (SELECT FROM pg_index WHERE indrelid IN (TABLE tree) AND (indisunique OR indisexclusion)),
     'keys', ARRAY(

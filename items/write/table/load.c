@@ -107,8 +107,9 @@ static bool match_field(Load *load, const Schema *columns, const Field *field, E
     Column *column = &load->target->columns[found];
 
     if (g_ptr_array_find(load->fed, column, &rival))
-        return error_set(error, ERROR_USAGE, "fields \"%s\" and \"%s\" both match column \"%s\"; rename or drop one",
-                         context_string(json_array_get(load->slots, rival), "field"), field->name, column->name);
+        return error_set(
+            error, ERROR_USAGE, "fields \"%s\" and \"%s\" both match column \"%s\"; rename or drop one",
+            context_string(json_array_get(load->slots, rival), "field"), field->name, column->name);
     if (column->generated)
         env_note(load->env, "field \"%s\" is not loaded: the table computes that column", field->name);
     else
@@ -128,7 +129,8 @@ static bool match_fields(Load *load, const Schema *columns, const Schema *schema
             feed(load, &load->target->columns[i], NULL);
     }
     return load->fed->len > 0 ||
-           error_set(error, ERROR_USAGE, "no field is left for any column of table \"%s\"", load->target->name);
+           error_set(error, ERROR_USAGE, "no field is left for any column of table \"%s\"",
+                     load->target->name);
 }
 
 /* Every row would be refused, and that is not the fault of the rows. */
@@ -141,7 +143,8 @@ static bool check_required(const Load *load, Error **error)
         /* A domain may bring a default of its own. */
         bool built_in = column->type < FIRST_USER_OID;
 
-        if (column->not_null && !column->has_default && built_in && !g_ptr_array_find(load->fed, column, NULL))
+        if (column->not_null && !column->has_default && built_in &&
+            !g_ptr_array_find(load->fed, column, NULL))
             return error_set(error, ERROR_USAGE,
                              "column \"%s\" of table \"%s\" needs a value, but has no field and no default",
                              column->name, load->target->name);
@@ -152,10 +155,11 @@ static bool check_required(const Load *load, Error **error)
 static bool add_key_column(Load *load, const Column *column, Error **error)
 {
     if (!g_ptr_array_find(load->fed, column, NULL))
-        return error_set(error, ERROR_USAGE,
-                         "no field feeds key column \"%s\" of table \"%s\"; set \"key\" to the columns that tell "
-                         "records apart",
-                         column->name, load->target->name);
+        return error_set(
+            error, ERROR_USAGE,
+            "no field feeds key column \"%s\" of table \"%s\"; set \"key\" to the columns that tell "
+            "records apart",
+            column->name, load->target->name);
     if (!g_ptr_array_find(load->key, column, NULL))
         g_ptr_array_add(load->key, (void *)column);
     return true;
@@ -180,7 +184,8 @@ static bool set_key(Load *load, const Schema *columns, const json_t *names, Erro
 static bool is_the_key(const Load *load, const json_t *names)
 {
     for (size_t i = 0; i < json_array_size(names); i++) {
-        if (!g_ptr_array_find(load->key, load_column(load, json_string_value(json_array_get(names, i))), NULL))
+        if (!g_ptr_array_find(load->key, load_column(load, json_string_value(json_array_get(names, i))),
+                              NULL))
             return false;
     }
     return json_array_size(names) == load->key->len;
@@ -205,17 +210,19 @@ static bool choose_key(Load *load, const Schema *columns, Error **error)
     /* Without a key, "ignore" passes over whatever any unique index already has. */
     if (json_array_size(names) == 0)
         return (load->mode == MODE_IGNORE && (target->view || context_bool(target->rules, "unique"))) ||
-               error_set(error, ERROR_USAGE,
-                         "table \"%s\" has no primary key; set \"key\" to the columns that tell records apart",
-                         target->name);
+               error_set(
+                   error, ERROR_USAGE,
+                   "table \"%s\" has no primary key; set \"key\" to the columns that tell records apart",
+                   target->name);
     if (!set_key(load, columns, names, error))
         return false;
     json_array_foreach (keys, i, key)
         indexed |= context_bool(key, "plain") && is_the_key(load, json_object_get(key, "columns"));
-    return indexed || error_set(error, ERROR_USAGE,
-                                "mode \"%s\" needs a unique index on exactly the key's columns, and table \"%s\" "
-                                "has none",
-                                context_string(load->env->settings, "mode"), target->name);
+    return indexed ||
+           error_set(error, ERROR_USAGE,
+                     "mode \"%s\" needs a unique index on exactly the key's columns, and table \"%s\" "
+                     "has none",
+                     context_string(load->env->settings, "mode"), target->name);
 }
 
 static bool check_referrers(Load *load, Error **error)
@@ -225,17 +232,19 @@ static bool check_referrers(Load *load, Error **error)
     size_t i;
 
     if (load->mode >= MODE_REPLACE && target->view && !context_bool(load->env->settings, "cascade"))
-        return error_set(error, ERROR_USAGE,
-                         "deleting through view \"%s\" could cascade to other tables; name the table behind it, "
-                         "or set \"cascade\" to true",
-                         target->name);
+        return error_set(
+            error, ERROR_USAGE,
+            "deleting through view \"%s\" could cascade to other tables; name the table behind it, "
+            "or set \"cascade\" to true",
+            target->name);
     json_array_foreach (json_object_get(target->rules, "children"), i, child) {
         if (context_bool(child, "self"))
             load->self_referring = true;
         else if (load->mode == MODE_REPLACE)
-            return error_set(error, ERROR_USAGE,
-                             "table \"%s\" cannot be replaced, since table %s refers to it; use mode \"sync\"",
-                             target->name, context_string(child, "table"));
+            return error_set(
+                error, ERROR_USAGE,
+                "table \"%s\" cannot be replaced, since table %s refers to it; use mode \"sync\"",
+                target->name, context_string(child, "table"));
     }
     return true;
 }

@@ -35,8 +35,8 @@ const char *merge_only(Load *load)
 
 const char *merge_definition(Load *load, const Column *column)
 {
-    return load_text(load, "%s %s%s%s", column->quoted, column->type_name, column->collation ? " COLLATE " : "",
-                     column->collation ? column->collation : "");
+    return load_text(load, "%s %s%s%s", column->quoted, column->type_name,
+                     column->collation ? " COLLATE " : "", column->collation ? column->collation : "");
 }
 
 const char *merge_copy(Load *load, const char *table, bool ordinals)
@@ -82,7 +82,8 @@ static const char *on_conflict(Load *load)
     if (load->mode == MODE_IGNORE || updated->len == 0)
         return load_text(load, "%s NOTHING", clause);
     /* Only a trigger could tell that an equal row was not written again. */
-    return load_text(load, "%s UPDATE SET %s WHERE %s", clause, merge_each(load, updated, "@ = excluded.@", ", "),
+    return load_text(load, "%s UPDATE SET %s WHERE %s", clause,
+                     merge_each(load, updated, "@ = excluded.@", ", "),
                      has_triggers(load) ? "true" : differs(load, updated, "excluded.@"));
 }
 
@@ -115,8 +116,9 @@ const char *merge_insert(Load *load, const char *source, const char *condition)
 {
     bool ordered = load->mode == MODE_IGNORE || load->makes_ids || has_triggers(load);
 
-    return insert(load, load_text(load, "SELECT %s FROM %s s WHERE %s%s", merge_each(load, load->fed, "s.@", ", "),
-                                  source, condition, ordered ? " ORDER BY s." ORDINAL : ""));
+    return insert(load,
+                  load_text(load, "SELECT %s FROM %s s WHERE %s%s", merge_each(load, load->fed, "s.@", ", "),
+                            source, condition, ordered ? " ORDER BY s." ORDINAL : ""));
 }
 
 const char *merge_update(Load *load, const char *source)
@@ -143,11 +145,13 @@ static void plan_spool(Load *load)
     context_set_string(load->env->plan, "spool",
                        load_text(load,
                                  "SET LOCAL work_mem = '32MB'; SET LOCAL jit = off; "
-                                 "CREATE TEMPORARY TABLE IF NOT EXISTS %s (%s" ORDINAL " bigint) ON COMMIT DROP; "
+                                 "CREATE TEMPORARY TABLE IF NOT EXISTS %s (%s" ORDINAL
+                                 " bigint) ON COMMIT DROP; "
                                  "TRUNCATE %s; %s",
                                  spool, columns->str, spool, merge_copy(load, spool, true)));
     context_set_string(load->env->plan, "merge",
-                       load_text(load, "%s; %s", load->mode == MODE_UPSERT ? merge_keep_last(load, spool) : "",
+                       load_text(load, "%s; %s",
+                                 load->mode == MODE_UPSERT ? merge_keep_last(load, spool) : "",
                                  merge_insert(load, spool, "true")));
 }
 
@@ -155,6 +159,12 @@ void merge_plan(Load *load)
 {
     const Target *target = load->target;
     bool takes_copy = !target->view && !target->row_security;
+
+    if (context_bool(target->rules, "statement_triggers"))
+        context_set_string(load->env->plan, "trial",
+                           load_text(load, "SAVEPOINT trial; %s; ROLLBACK TO trial; RELEASE trial",
+                                     insert(load, load_text(load, "SELECT %s WHERE false",
+                                                            merge_each(load, load->fed, "NULL", ", ")))));
 
     /* A COPY that meets a known key is undone, but what triggers did outside the database would stay. */
     if (takes_copy && (load->mode == MODE_APPEND || !has_triggers(load)))

@@ -1,6 +1,6 @@
-/* The SQL that moves rows into the target, from parameters or from a table that holds them for a while. Such a
- * table has the fed columns and ORDINAL. In statements it is `s`, and the target is `t`. All text belongs to
- * the load. */
+/* The SQL that moves rows into the target, from parameters or from a table that holds them for a while. Such
+ * a table has the fed columns and ORDINAL. In statements it is `s`, and the target is `t`. All text belongs
+ * to the load. */
 #pragma once
 
 #include "items/write/table/load.h"
@@ -34,5 +34,6 @@ const char *merge_insert(Load *load, const char *source, const char *condition);
 const char *merge_update(Load *load, const char *source);
 
 /* Puts the statements of a load that is not staged into env->plan: "copy" if COPY can take rows straight in,
- * "row" if it may not be enough, and "spool" and "merge" if large spans can go through a temporary table. */
+ * "row" if it may not be enough, and "spool" and "merge" if large spans can go through a temporary table.
+ * "trial", for a table with statement triggers, inserts no rows and undoes that. */
 void merge_plan(Load *load);

@@ -31,79 +31,6 @@ int64_t batch_row(Batch batch, int64_t nth)
     return -1;
 }
 
-/* The line of the error's context that says "COPY table, line 3, column c: ...", from its number on. */
-static const char *copy_place(const PGresult *result)
-{
-    const char *context = PQresultErrorField(result, PG_DIAG_CONTEXT);
-    const char *copy = context && !g_str_has_prefix(context, "COPY ") ? strstr(context, "\nCOPY ") : context;
-    const char *line = copy ? strstr(copy, ", line ") : NULL;
-
-    return line ? line + strlen(", line ") : NULL;
-}
-
-static const char *copy_column(const PGresult *result)
-{
-    const char *place = copy_place(result);
-    const char *rest = place ? place + strspn(place, G_CSET_DIGITS) : "";
-
-    return g_str_has_prefix(rest, ", column ") ? rest + strlen(", column ") : NULL;
-}
-
-static bool is_about_a_row(const PGresult *result)
-{
-    /* Cardinality, data, integrity, a view's check option, PL/pgSQL, and a value too large for an index. */
-    static const char *const row_states[] = {"21", "22", "23", "44", "P0", "54000"};
-    /* A sequence that ran out, and a fault in what we sent. */
-    static const char *const other_states[] = {"2200H", "22P03", "22P04", NULL};
-    /* RAISE with a code of the user's own, and row-level security, which shares its code with privileges. */
-    static const char *const row_sources[] = {"exec_stmt_raise", "ExecWithCheckOptions", NULL};
-    const char *sqlstate = PQresultErrorField(result, PG_DIAG_SQLSTATE);
-    const char *source = PQresultErrorField(result, PG_DIAG_SOURCE_FUNCTION);
-
-    if (!sqlstate || g_strv_contains(other_states, sqlstate))
-        return false;
-    for (size_t i = 0; i < G_N_ELEMENTS(row_states); i++) {
-        if (g_str_has_prefix(sqlstate, row_states[i]))
-            return true;
-    }
-    /* Some types, such as tsvector, report bad input as a syntax error. */
-    return (source && g_strv_contains(row_sources, source)) ||
-           (strcmp(sqlstate, "42601") == 0 && copy_column(result));
-}
-
-static void describe_refusal(const PGresult *result, Refusal *refusal)
-{
-    const char *detail = PQresultErrorField(result, PG_DIAG_MESSAGE_DETAIL);
-    const char *named = PQresultErrorField(result, PG_DIAG_COLUMN_NAME);
-    const char *hinted = copy_column(result);
-    const char *valid_end;
-
-    *refusal = (Refusal){.row = -1};
-    g_strlcpy(refusal->sqlstate, PQresultErrorField(result, PG_DIAG_SQLSTATE), sizeof refusal->sqlstate);
-    if (named)
-        g_strlcpy(refusal->column, named, sizeof refusal->column);
-    else if (hinted)
-        g_strlcpy(refusal->column, hinted, MIN(strcspn(hinted, ":\n") + 1, sizeof refusal->column));
-    g_snprintf(refusal->reason, sizeof refusal->reason, "%s%s%s", PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY),
-               detail ? ": " : "", detail ? detail : "");
-    g_utf8_validate(refusal->reason, -1, &valid_end);
-    refusal->reason[valid_end - refusal->reason] = '\0';
-}
-
-Outcome send_judge(Db *db, const PGresult *result, Refusal *refusal, Error **error)
-{
-    g_autoptr(Error) cause = NULL;
-
-    if (db_check(db, result, &cause))
-        return WRITE_OK;
-    if (!error_is(cause, ERROR_FAILED) || !is_about_a_row(result)) {
-        error_pass(error, &cause);
-        return WRITE_FAILED;
-    }
-    describe_refusal(result, refusal);
-    return WRITE_REFUSED;
-}
-
 /* A failure to send shows in the statement's result, so the functions that send report nothing. */
 static void put_bytes(PGconn *conn, const char *bytes, size_t len)
 {
@@ -129,7 +56,8 @@ static void put_stretches(PGconn *conn, Batch batch)
 static char *put_numbered(const Tuples *tuples, uint32_t row, int64_t ordinal, char *out)
 {
     out = put_int16(out, tuples->width + 1);
-    out = mempcpy(out, tuples_row(tuples, row), tuples->starts[row + 1] - tuples->starts[row] - sizeof(int16_t));
+    out = mempcpy(out, tuples_row(tuples, row),
+                  tuples->starts[row + 1] - tuples->starts[row] - sizeof(int16_t));
     return put_int64(put_int32(out, sizeof ordinal), ordinal + row);
 }
 
@@ -168,9 +96,11 @@ static void put_rewritten(PGconn *conn, Batch batch, int64_t ordinal)
         if (!is_live(batch, row))
             continue;
         size_t used = piece->len;
-        char *out = g_string_set_size(piece, used + 2 * (tuples->starts[row + 1] - tuples->starts[row]) + 32)->str;
+        char *out =
+            g_string_set_size(piece, used + 2 * (tuples->starts[row + 1] - tuples->starts[row]) + 32)->str;
 
-        piece->len = (size_t)((tuples->binary ? put_numbered : put_line)(tuples, row, ordinal, out + used) - out);
+        piece->len =
+            (size_t)((tuples->binary ? put_numbered : put_line)(tuples, row, ordinal, out + used) - out);
         if (piece->len >= PIECE_BYTES / 2) {
             put_bytes(conn, piece->str, piece->len);
             piece->len = 0;
@@ -179,7 +109,8 @@ static void put_rewritten(PGconn *conn, Batch batch, int64_t ordinal)
     put_bytes(conn, piece->str, piece->len);
 }
 
-Outcome send_copy(Db *db, const char *statement, Batch batch, int64_t ordinal, Refusal *refusal, Error **error)
+Outcome send_copy(Db *db, const char *statement, Batch batch, int64_t ordinal, Refusal *refusal,
+                  Error **error)
 {
     PGconn *conn = db_conn(db);
     bool binary = batch.tuples->binary;
@@ -204,10 +135,10 @@ Outcome send_copy(Db *db, const char *statement, Batch batch, int64_t ordinal, R
 
     for (PGresult *further; ended && (further = PQgetResult(conn));)
         PQclear(further);
-    Outcome outcome = send_judge(db, ended ? result : NULL, refusal, error);
+    Outcome outcome = refusal_judge(db, ended ? result : NULL, refusal, error);
 
-    if (outcome == WRITE_REFUSED && copy_place(result))
-        refusal->row = batch_row(batch, g_ascii_strtoll(copy_place(result), NULL, 10) - 1);
+    if (outcome == WRITE_REFUSED)
+        refusal->row = batch_row(batch, refusal_copy_line(result) - 1);
     return outcome;
 }
 
@@ -251,7 +182,7 @@ static Outcome collect_results(Db *db, Batch batch, Refusal *refusal, Error **er
             continue;
         if (nth < 0)
             outcome = db_check(db, result, error) ? WRITE_OK : WRITE_FAILED;
-        else if ((outcome = send_judge(db, result, refusal, error)) == WRITE_REFUSED)
+        else if ((outcome = refusal_judge(db, result, refusal, error)) == WRITE_REFUSED)
             refusal->row = batch_row(batch, nth);
         nth++;
     }
@@ -260,19 +191,21 @@ static Outcome collect_results(Db *db, Batch batch, Refusal *refusal, Error **er
     return WRITE_FAILED;
 }
 
-Outcome send_each(Db *db, const char *statement, const json_t *slots, Batch batch, Refusal *refusal, Error **error)
+Outcome send_each(Db *db, const char *statement, const json_t *slots, Batch batch, Refusal *refusal,
+                  Error **error)
 {
     PGconn *conn = db_conn(db);
     Outcome outcome = WRITE_OK;
 
     PQenterPipelineMode(conn);
-    for (uint32_t end = batch.span.to; outcome == WRITE_OK && batch.span.from < end; batch.span.from = batch.span.to) {
+    for (uint32_t end = batch.span.to; outcome == WRITE_OK && batch.span.from < end;
+         batch.span.from = batch.span.to) {
         batch.span.to = MIN(end, batch.span.from + PIPELINE_ROWS);
         queue_rows(conn, statement, slots, batch);
         if (PQpipelineSync(conn))
             outcome = collect_results(db, batch, refusal, error);
         else
-            outcome = send_judge(db, NULL, refusal, error);
+            outcome = refusal_judge(db, NULL, refusal, error);
     }
     PQexitPipelineMode(conn);
     return outcome;

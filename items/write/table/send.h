@@ -1,7 +1,8 @@
-/* Sends encoded rows to the server, and tells a row's fault from any other. */
+/* Sends encoded rows to the server. */
 #pragma once
 
 #include "items/write/table/encoder.h"
+#include "items/write/table/refusal.h"
 
 /* The live rows of a span. */
 typedef struct {
@@ -17,13 +18,11 @@ int64_t batch_row(Batch batch, int64_t nth);
 
 #define NO_ORDINALS (-1)
 
-/* `statement` ends with "COPY ... FROM STDIN". Unless `ordinal` is NO_ORDINALS, each row gets a further bigint:
- * `ordinal` plus its index in the chunk. */
-Outcome send_copy(Db *db, const char *statement, Batch batch, int64_t ordinal, Refusal *refusal, Error **error);
+/* `statement` ends with "COPY ... FROM STDIN". Unless `ordinal` is NO_ORDINALS, each row gets a further
+ * bigint: `ordinal` plus its index in the chunk. */
+Outcome send_copy(Db *db, const char *statement, Batch batch, int64_t ordinal, Refusal *refusal,
+                  Error **error);
 
 /* Runs `statement` for each row, in a pipeline. The values are its parameters, of the types of `slots`. */
 Outcome send_each(Db *db, const char *statement, const json_t *slots, Batch batch, Refusal *refusal,
                   Error **error);
-
-/* What a statement's result means for the rows that it worked on. A refusal names no row. */
-Outcome send_judge(Db *db, const PGresult *result, Refusal *refusal, Error **error);

@@ -51,7 +51,8 @@ static bool move_past(Db *db, const json_t *sequence, const char *id, Error **er
 {
     const char *oid = context_string(sequence, "oid");
     g_autoptr(PGresult) locked = db_query(db, SQL_TABLE_LOCK_SEQUENCE, DB_ARGS(oid), error);
-    g_autoptr(PGresult) moved = locked ? db_query(db, SQL_TABLE_MOVE_SEQUENCE, DB_ARGS(oid, id), error) : NULL;
+    g_autoptr(PGresult) moved =
+        locked ? db_query(db, SQL_TABLE_MOVE_SEQUENCE, DB_ARGS(oid, id), error) : NULL;
 
     return moved != NULL;
 }
@@ -86,7 +87,8 @@ bool sequences_pass_batch(const Env *env, Batch batch, Error **error)
         int64_t greatest = INT64_MIN;
 
         for (uint32_t row = batch.span.from; row < batch.span.to; row++) {
-            int64_t id = batch.chunk->rows[row].fate == ROW_LIVE ? integer_at(batch.tuples, row, slot) : INT64_MIN;
+            int64_t id =
+                batch.chunk->rows[row].fate == ROW_LIVE ? integer_at(batch.tuples, row, slot) : INT64_MIN;
 
             greatest = MAX(greatest, id);
         }
@@ -103,10 +105,12 @@ bool sequences_pass_table(const Env *env, const char *table, Error **error)
     size_t i;
 
     json_array_foreach (json_object_get(env->plan, "sequences"), i, sequence) {
-        g_autofree char *query = g_strdup_printf("SELECT max(%s) FROM %s", context_string(sequence, "column"), table);
+        g_autofree char *query =
+            g_strdup_printf("SELECT max(%s) FROM %s", context_string(sequence, "column"), table);
         g_autoptr(PGresult) greatest = db_query(db, query, DB_NO_ARGS, error);
 
-        if (!greatest || (db_text(greatest, 0, 0) && !move_past(db, sequence, db_text(greatest, 0, 0), error)))
+        if (!greatest ||
+            (db_text(greatest, 0, 0) && !move_past(db, sequence, db_text(greatest, 0, 0), error)))
             return false;
     }
     return true;

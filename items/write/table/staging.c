@@ -49,12 +49,14 @@ static void use_target_names(const Stage *stage, Refusal *refusal)
 
 static Outcome probe(const Stage *stage, Span span, int64_t ordinal, Refusal *refusal, Error **error)
 {
-    g_autoptr(PGresult) found = db_query(env_transaction(stage->env), context_string(stage->plan, "probe"),
-                                         DB_ARGS(DB_LONG(ordinal + span.from), DB_LONG(ordinal + span.to)), error);
+    g_autoptr(PGresult) found =
+        db_query(env_transaction(stage->env), context_string(stage->plan, "probe"),
+                 DB_ARGS(DB_LONG(ordinal + span.from), DB_LONG(ordinal + span.to)), error);
 
     if (PQntuples(found) == 0)
         return found ? WRITE_OK : WRITE_FAILED;
-    const json_t *failed = json_array_get(json_object_get(stage->plan, "probes"), (size_t)db_long(found, 0, 1));
+    const json_t *failed =
+        json_array_get(json_object_get(stage->plan, "probes"), (size_t)db_long(found, 0, 1));
 
     *refusal = (Refusal){.row = db_long(found, 0, 0) - ordinal};
     g_strlcpy(refusal->sqlstate, context_string(failed, "sqlstate"), sizeof refusal->sqlstate);
@@ -66,8 +68,8 @@ static Outcome probe(const Stage *stage, Span span, int64_t ordinal, Refusal *re
 Outcome stage_write(Stage *stage, Batch batch, Refusal *refusal, Error **error)
 {
     int64_t ordinal = ((int64_t)stage->env->part << RECORD_BITS) + stage->seen;
-    Outcome outcome =
-        send_copy(env_transaction(stage->env), context_string(stage->plan, "copy"), batch, ordinal, refusal, error);
+    Outcome outcome = send_copy(env_transaction(stage->env), context_string(stage->plan, "copy"), batch,
+                                ordinal, refusal, error);
 
     if (outcome == WRITE_REFUSED)
         use_target_names(stage, refusal);
@@ -109,7 +111,8 @@ static bool spare_skipped(Stage *stage, const Chunk *chunk, Error **error)
     Refusal refusal;
 
     if (encoder_run(stage->keys, skipped, &tuples, error) && db_exec(db, "SAVEPOINT spare", error))
-        outcome = send_copy(db, context_string(stage->plan, "spared_copy"), batch, NO_ORDINALS, &refusal, error);
+        outcome =
+            send_copy(db, context_string(stage->plan, "spared_copy"), batch, NO_ORDINALS, &refusal, error);
     tuples_clear(&tuples);
     stage->keyless = outcome == WRITE_REFUSED || batch_count(batch) < chunk->reject_count;
     return outcome != WRITE_FAILED &&
@@ -118,7 +121,8 @@ static bool spare_skipped(Stage *stage, const Chunk *chunk, Error **error)
 
 bool stage_flush(Stage *stage, Batch batch, Context *state, Error **error)
 {
-    if (stage->keys && batch.chunk->reject_count > 0 && !stage->keyless && !spare_skipped(stage, batch.chunk, error))
+    if (stage->keys && batch.chunk->reject_count > 0 && !stage->keyless &&
+        !spare_skipped(stage, batch.chunk, error))
         return false;
     stage->seen += batch.chunk->count;
     stage->staged += batch_count(batch);
@@ -137,9 +141,11 @@ static bool check_whole(const Env *env, const char *table, int64_t staged, Error
         return false;
     if (db_long(count, 0, 0) != staged)
         return error_set(error, ERROR_FAILED,
-                         "staging table %s holds %s rows instead of %" PRId64 "; abandon this load and run it again",
+                         "staging table %s holds %s rows instead of %" PRId64
+                         "; abandon this load and run it again",
                          table, db_text(count, 0, 0), staged);
-    if (staged == 0 && load_mode(env->settings) >= MODE_REPLACE && !context_bool(env->settings, "allow_empty"))
+    if (staged == 0 && load_mode(env->settings) >= MODE_REPLACE &&
+        !context_bool(env->settings, "allow_empty"))
         return error_set(error, ERROR_FAILED,
                          "the input has no rows to load, so mode \"%s\" would leave table \"%s\" empty; set "
                          "\"allow_empty\" to true if that is meant",
@@ -149,7 +155,8 @@ static bool check_whole(const Env *env, const char *table, int64_t staged, Error
 
 static bool run_step(const Env *env, const json_t *step, Error **error)
 {
-    g_autoptr(PGresult) result = db_query(env_transaction(env), context_string(step, "sql"), DB_NO_ARGS, error);
+    g_autoptr(PGresult) result =
+        db_query(env_transaction(env), context_string(step, "sql"), DB_NO_ARGS, error);
     const char *refusal = context_string(step, "refusal");
 
     if (result && refusal && PQntuples(result) > 0)
@@ -164,14 +171,16 @@ static bool run_steps(const Env *env, const json_t *plan, bool keyless, Error **
 
     json_array_foreach (json_object_get(plan, "publish"), i, step) {
         if (!(keyless && context_bool(step, "deletes")) && !run_step(env, step, error)) {
-            error_prefix(error, "nothing was published to table \"%s\": ", context_string(env->settings, "table"));
+            error_prefix(error,
+                         "nothing was published to table \"%s\": ", context_string(env->settings, "table"));
             return false;
         }
     }
     if (keyless)
-        log_warn("table \"%s\": no row was deleted, since a skipped record has no readable key and may stand for "
-                 "any of them",
-                 context_string(env->settings, "table"));
+        log_warn(
+            "table \"%s\": no row was deleted, since a skipped record has no readable key and may stand for "
+            "any of them",
+            context_string(env->settings, "table"));
     return true;
 }
 

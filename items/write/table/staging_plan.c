@@ -1,6 +1,7 @@
 #include "items/write/table/staging_plan.h"
 
 #include "items/write/table/merge.h"
+#include "items/write/table/publish_plan.h"
 #include "sql/table.h"
 
 typedef struct {
@@ -32,7 +33,8 @@ static void add_table(Staging *staging)
         bool required = (column->not_null && rules_of(staging, "checks")) ||
                         (load->mode == MODE_SYNC && g_ptr_array_find(load->key, column, NULL));
 
-        g_string_append_printf(staging->create, "%s%s, ", merge_definition(load, column), required ? " NOT NULL" : "");
+        g_string_append_printf(staging->create, "%s%s, ", merge_definition(load, column),
+                               required ? " NOT NULL" : "");
     }
     json_array_foreach (rules_of(staging, "checks"), i, check) {
         if (load_feeds_all(load, json_object_get(check, "columns")))
@@ -85,12 +87,14 @@ static void add_keys(Staging *staging)
         g_string_append_printf(staging->create, "CREATE UNIQUE INDEX %s ON %s %s;", index, staging->table,
                                context_string(key, "definition"));
         context_set_string(json_object_get(staging->plan, "aliases"), index, context_string(key, "name"));
-        if (load->mode == MODE_APPEND && context_bool(key, "plain") && context_bool(load->target->rules, "readable"))
+        if (load->mode == MODE_APPEND && context_bool(key, "plain") &&
+            context_bool(load->target->rules, "readable"))
             add_probe(staging, columns,
                       load_text(load, "EXISTS (SELECT FROM %s t WHERE %s)", merge_only(load),
                                 merge_join(load, "t", columns, "s", columns)),
                       "23505",
-                      load_text(load, "duplicate key value violates unique constraint \"%s\"", context_string(key, "name")),
+                      load_text(load, "duplicate key value violates unique constraint \"%s\"",
+                                context_string(key, "name")),
                       "already exists");
     }
 }
@@ -106,13 +110,14 @@ static void add_parents(Staging *staging)
         const char *table = context_string(parent, "table");
 
         if (load_feeds_all(load, columns))
-            add_probe(staging, columns,
-                      load_text(load, "NOT EXISTS (SELECT FROM %s p WHERE %s)", table,
-                                merge_join(load, "p", json_object_get(parent, "parent_columns"), "s", columns)),
-                      "23503",
-                      load_text(load, "insert or update on table \"%s\" violates foreign key constraint \"%s\"",
-                                load->target->name, context_string(parent, "name")),
-                      load_text(load, "is not present in table %s", table));
+            add_probe(
+                staging, columns,
+                load_text(load, "NOT EXISTS (SELECT FROM %s p WHERE %s)", table,
+                          merge_join(load, "p", json_object_get(parent, "parent_columns"), "s", columns)),
+                "23503",
+                load_text(load, "insert or update on table \"%s\" violates foreign key constraint \"%s\"",
+                          load->target->name, context_string(parent, "name")),
+                load_text(load, "is not present in table %s", table));
     }
 }
 
@@ -131,92 +136,9 @@ static void add_spared(Staging *staging)
     }
     json_object_set_new(staging->plan, "spared_slots", slots);
     context_set_string(staging->plan, "spared", table);
-    context_set_string(staging->plan, "spared_copy",
-                       load_text(load, "COPY %s (%s) FROM STDIN", table, merge_each(load, load->key, "@", ", ")));
-}
-
-static void add_step(Staging *staging, const char *sql, bool deletes, const char *refusal)
-{
-    if (sql)
-        json_array_append_new(json_object_get(staging->plan, "publish"),
-                              json_pack("{ss,sb,ss*}", "sql", sql, "deletes", deletes, "refusal", refusal));
-}
-
-/* The condition that the target's row with this alias is not in the input. */
-static const char *is_missing(Staging *staging, const char *alias)
-{
-    Load *load = staging->load;
-    const char *same = merge_each(load, load->key, load_text(load, "s.@ = %s.@", alias), " AND ");
-
-    return load_text(load, "NOT EXISTS (SELECT FROM %s s WHERE %s) AND NOT EXISTS (SELECT FROM %s s WHERE %s)",
-                     staging->table, same, context_string(staging->plan, "spared"), same);
-}
-
-static void plan_deletion(Staging *staging)
-{
-    Load *load = staging->load;
-    json_t *child;
-    size_t i;
-
-    json_array_foreach (json_object_get(load->target->rules, "children"), i, child) {
-        if (!context_bool(child, "cascades") || context_bool(load->env->settings, "cascade"))
-            continue;
-        const char *table = context_string(child, "table");
-        const char *missing = load_text(load, "FROM %s t WHERE %s", merge_only(load), is_missing(staging, "t"));
-        const char *refers = merge_join(load, "c", json_object_get(child, "columns"), "t",
-                                        json_object_get(child, "parent_columns"));
-
-        /* The lock keeps anyone from adding a row that refers to one of them before they are gone. */
-        add_step(staging, load_text(load, "SELECT count(*) FROM (SELECT %s FOR UPDATE OF t) locked", missing), true, NULL);
-        add_step(staging,
-                 load_text(load, "SELECT concat_ws(', ', %s) %s AND EXISTS (SELECT FROM %s c WHERE %s AND NOT (%s)) LIMIT 1",
-                           merge_each(load, load->key, "t.@", ", "), missing, table, refers,
-                           context_bool(child, "self") ? is_missing(staging, "c") : "false"),
-                 true,
-                 load_text(load,
-                           "is not in the input, and deleting it would cascade to table %s; keep the record, or "
-                           "set \"cascade\" to true",
-                           table));
-    }
-    add_step(staging, load_text(load, "DELETE FROM %s t WHERE %s", merge_only(load), is_missing(staging, "t")), true, NULL);
-}
-
-static void plan_sync(Staging *staging)
-{
-    Load *load = staging->load;
-    const char *update = merge_update(load, staging->table);
-    const char *insert = merge_insert(load, staging->table,
-                                      load_text(load, "NOT EXISTS (SELECT FROM %s t WHERE %s)", merge_only(load),
-                                                merge_each(load, load->key, "t.@ = s.@", " AND ")));
-
-    /* Deleting first frees unique values for other rows. Rows that refer to each other need the reverse. */
-    if (!load->self_referring)
-        plan_deletion(staging);
-    add_step(staging, load->self_referring ? insert : update, false, NULL);
-    add_step(staging, load->self_referring ? update : insert, false, NULL);
-    if (load->self_referring)
-        plan_deletion(staging);
-}
-
-/* TRUNCATE would show an empty table to readers with an older snapshot, so rows are deleted. */
-static void plan_publish(Staging *staging)
-{
-    Load *load = staging->load;
-
-    if (load->mode == MODE_UPSERT || load->mode == MODE_SYNC) {
-        add_step(staging, load_text(load, "ANALYZE %s (%s)", staging->table, merge_each(load, load->key, "@", ", ")),
-                 false, NULL);
-        add_step(staging, merge_keep_last(load, staging->table), false, NULL);
-    }
-    /* This lock stops other writers, and no reader. */
-    if (load->mode >= MODE_REPLACE && !load->target->foreign)
-        add_step(staging, load_text(load, "LOCK %s IN SHARE ROW EXCLUSIVE MODE", merge_only(load)), false, NULL);
-    if (load->mode == MODE_REPLACE)
-        add_step(staging, load_text(load, "DELETE FROM %s", merge_only(load)), false, NULL);
-    if (load->mode == MODE_SYNC)
-        plan_sync(staging);
-    else
-        add_step(staging, merge_insert(load, staging->table, "true"), false, NULL);
+    context_set_string(
+        staging->plan, "spared_copy",
+        load_text(load, "COPY %s (%s) FROM STDIN", table, merge_each(load, load->key, "@", ", ")));
 }
 
 static void plan_all(Staging *staging)
@@ -238,7 +160,8 @@ static void plan_all(Staging *staging)
     context_set_string(staging->plan, "name", staging->name);
     context_set_string(staging->plan, "table", staging->table);
     context_set_string(staging->plan, "copy", merge_copy(load, staging->table, true));
-    plan_publish(staging);
+    json_object_set_new(staging->plan, "publish",
+                        publish_plan(load, staging->table, context_string(staging->plan, "spared")));
 }
 
 static bool choose_name(Staging *staging, Error **error)
@@ -251,18 +174,20 @@ static bool choose_name(Staging *staging, Error **error)
         staging->table = load_text(load, "%s", context_string(earlier, "table"));
         return true;
     }
-    g_autoptr(PGresult) schema =
-        db_query(load->db, SQL_TABLE_STAGING_SCHEMA, DB_ARGS(load->env->host->schema, load->target->schema), error);
+    g_autoptr(PGresult) schema = db_query(load->db, SQL_TABLE_STAGING_SCHEMA,
+                                          DB_ARGS(load->env->host->schema, load->target->schema), error);
     g_autofree char *settings = json_format(load->env->settings);
 
     if (!schema)
         return false;
     if (PQntuples(schema) == 0)
-        return error_set(error, ERROR_USAGE,
-                         "this load needs a staging table; grant CREATE on schema \"%s\" or %s to role \"%s\"",
-                         load->env->host->schema, load->target->schema, PQuser(db_conn(load->db)));
+        return error_set(
+            error, ERROR_USAGE,
+            "this load needs a staging table; grant CREATE on schema \"%s\" or %s to role \"%s\"",
+            load->env->host->schema, load->target->schema, PQuser(db_conn(load->db)));
     /* The settings tell apart the writers of one step. */
-    staging->name = load_text(load, "%s%s_%06x", load->staging_prefix, load->target->oid, g_str_hash(settings) & 0xFFFFFF);
+    staging->name = load_text(load, "%s%s_%06x", load->staging_prefix, load->target->oid,
+                              g_str_hash(settings) & 0xFFFFFF);
     staging->table = load_text(load, "%s.%s", db_text(schema, 0, 0), staging->name);
     return true;
 }
@@ -275,7 +200,7 @@ bool staging_plan(Load *load, Error **error)
 
     if (!choose_name(&staging, error))
         return false;
-    staging.plan = json_pack("{s[],s{},s[]}", "probes", "aliases", "publish");
+    staging.plan = json_pack("{s[],s{}}", "probes", "aliases");
     json_object_set_new(load->env->plan, "staging", staging.plan);
     plan_all(&staging);
 

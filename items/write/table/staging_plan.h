@@ -10,6 +10,5 @@
  *     probe            if any: finds the rows from ordinal $1 to before $2 that the target would refuse, each
  *                      with an index into `probes` and the values for that entry's reason
  *     aliases          the target's names for those of the staging table and its indexes
- *     publish          steps of `sql`; one that `deletes` is left out if that is unsafe, and one with a
- *                      `refusal` is a query that must find nothing */
+ *     publish          see publish_plan */
 bool staging_plan(Load *load, Error **error);

@@ -117,7 +117,7 @@ static bool check_same_load(Load *load, Error **error)
 
 static bool table_prepare(Env *env, const Chunk *sample, WriterPlan *plan, Error **error)
 {
-    static const char *const statements[] = {"copy", "row", "spool", "merge"};
+    static const char *const statements[] = {"copy", "row", "spool", "merge", "trial"};
     g_autoptr(Load) load = load_new(env, sample->schema, error);
 
     if (!load || !check_same_load(load, error) || !conventions_settle(env, load->slots, sample, error) ||
@@ -204,7 +204,7 @@ static Outcome write_merged(Writer *writer, Batch batch, Refusal *refusal, Error
         return outcome;
     g_autoptr(PGresult) merged = PQexec(db_conn(db), context_string(plan, "merge"));
 
-    return send_judge(db, merged, refusal, error);
+    return refusal_judge(db, merged, refusal, error);
 }
 
 static Outcome table_write(void *self, const Chunk *chunk, Span rows, Refusal *refusal, Error **error)
@@ -217,6 +217,10 @@ static Outcome table_write(void *self, const Chunk *chunk, Span rows, Refusal *r
         return WRITE_OK;
     if (writer->stage)
         return stage_write(writer->stage, batch, refusal, error);
+    /* A row is about to be blamed alone, but a statement trigger may refuse whatever is written. */
+    if (rows.to - rows.from == 1 && context_string(plan, "trial") &&
+        !db_exec(env_transaction(writer->env), context_string(plan, "trial"), error))
+        return WRITE_FAILED;
     if (context_string(plan, "row"))
         return write_merged(writer, batch, refusal, error);
     return send_copy(env_transaction(writer->env), context_string(plan, "copy"), batch, NO_ORDINALS, refusal,
