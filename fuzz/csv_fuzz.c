@@ -3,7 +3,7 @@
 static const char *const SETTINGS[] = {
     "{'type': 'csv'}",
     "{'type': 'csv', 'header': false, 'blank_rows': 'keep'}",
-    "{'type': 'csv', 'escape': '\\\\', 'null': 'N'}",
+    "{'type': 'csv', 'escape': '\\\\', 'null': 'N', 'total_row': 'filter'}",
     "{'type': 'csv', 'trim': true, 'comment': '##'}",
     "{'type': 'csv', 'columns': ['a', 'b'], 'skip_lines': 1}",
     "{'type': 'csv', 'quote': '', 'encoding': 'latin1'}",

@@ -31,8 +31,13 @@ static const Setting SETTINGS[] = {
     {"skip_lines", SETTING_NUMBER, "How many lines to leave out at the start of each file."},
     {"comment", SETTING_TEXT, "Lines that start with this text are left out, and are not counted."},
     {"null", SETTING_TEXTS, "The texts that mean NULL when they are not in quotes.", .fallback = "[\"\"]"},
-    {"trim", SETTING_BOOL, "Whether to remove spaces and tabs around fields, outside their quotes.",
-     .fallback = "false"},
+    {"trim", SETTING_BOOL,
+     "Whether to remove spaces and tabs around fields, outside their quotes. If it is not set, "
+     "that is done only where a space follows every delimiter of the header and the first records."},
+    {"total_row", SETTING_TEXT,
+     "What becomes of a last row that holds only `Total` and numbers: it is counted as "
+     "filtered, or kept as data. If it is not set, such a row stops the step before anything is loaded.",
+     .choices = "filter|keep"},
     {"blank_rows", SETTING_TEXT,
      "What becomes of empty lines and lines of only delimiters: they are counted as filtered, or kept as "
      "rows of "
@@ -47,9 +52,12 @@ typedef struct {
     CsvCutter cutter;
     const Env *env;
     bool keep_blank_rows;
+    const char *header; /* its text, if it must not turn up among the records */
+    size_t header_len;
 
     /* Of the current file. */
     size_t least, most;
+    int64_t totals;
     int *order;  /* `most` long; NULL if the fields go straight to their cells */
     Cell *spare; /* where they go otherwise */
 } Csv;
@@ -69,6 +77,9 @@ static void *open_format(const Env *env, Error **error G_GNUC_UNUSED)
 
     self->env = env;
     self->keep_blank_rows = strcmp(context_string(env->settings, "blank_rows"), "keep") == 0;
+    if (!json_object_get(env->settings, "header") && json_array_size(fields_of(env)) > 1)
+        self->header = context_string(env->plan, "header");
+    self->header_len = self->header ? strlen(self->header) : 0;
     self->framer.dialect = dialect_of(env->settings);
     csv_cutter_init(&self->cutter, self->framer.dialect, env->settings);
     return self;
@@ -96,6 +107,8 @@ static void begin(void *format, const Context *file)
     int64_t fields = (int64_t)json_array_size(fields_of(self->env));
 
     self->cutter.dialect.delimiter = (char)context_long(file, "delimiter", ',');
+    self->cutter.dialect.trim = context_bool(file, "trim") || context_bool(self->env->settings, "trim");
+    self->totals = context_long(file, "totals", -1);
     self->framer = (CsvFramer){self->cutter.dialect};
     self->least = (size_t)context_long(file, "least", fields);
     self->most = (size_t)context_long(file, "most", fields);
@@ -140,6 +153,14 @@ static void put_in_order(const Csv *self, size_t count, Chunk *chunk, uint32_t r
     }
 }
 
+static bool repeats_header(const Csv *self, const Record *record)
+{
+    size_t mark = text_starts_with(record->text, record->len, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+
+    return record->len - mark == self->header_len && self->header &&
+           memcmp(record->text + mark, self->header, self->header_len) == 0;
+}
+
 static bool cut(void *format, const Record *record, Chunk *chunk, uint32_t row)
 {
     Csv *self = format;
@@ -152,7 +173,13 @@ static bool cut(void *format, const Record *record, Chunk *chunk, uint32_t row)
             cells[i] = CELL_NULL;
         return self->keep_blank_rows;
     }
-    if (G_UNLIKELY(count < self->least || count > self->most))
+    if (G_UNLIKELY(record->offset == self->totals))
+        chunk->rows[row].fate = ROW_FILTERED;
+    else if (G_UNLIKELY(repeats_header(self, record)))
+        chunk_reject(chunk, row, REJECT_PARSE, NULL,
+                     "the record repeats the header, as in files that were joined; remove it, or set "
+                     "\"header\" to true if it is data");
+    else if (G_UNLIKELY(count < self->least || count > self->most))
         chunk_reject(chunk, row, REJECT_PARSE, NULL, "the record has %zu field%s instead of %zu", count,
                      count == 1 ? "" : "s", count < self->least ? self->least : self->most);
     else if (self->order)

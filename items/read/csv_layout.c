@@ -170,13 +170,35 @@ static bool confirm_header(const Env *env, const char *name, Layout *layout, Err
     return true;
 }
 
+/* Spaces that follow every delimiter, in the header too, belong to the delimiter rather than to the text. */
+static bool needs_trim(const Env *env, const Layout *layout)
+{
+    const Sample *sample = layout->sample;
+    guint header = (guint)layout->header;
+    bool spaced = !json_object_get(env->settings, "trim") && layout->header >= 0 &&
+                  header + 1 < sample->rows->len && sample_row(sample, header)->used > 1;
+
+    for (guint i = header; spaced && i < sample->rows->len; i++)
+        spaced = sample_row(sample, i)->spaced;
+    return spaced;
+}
+
 bool layout_find(const Env *env, Cursor *cursor, Layout *layout, Error **error)
 {
     Dialect dialect = dialect_of(env->settings);
 
     *layout = (Layout){NULL, -1};
-    if (take_sep_line(cursor, &dialect, error) && choose_delimiter(env, cursor, dialect, layout, error) &&
-        (layout->header < 0 || confirm_header(env, cursor->source.name, layout, error)))
+    bool ok = take_sep_line(cursor, &dialect, error) && choose_delimiter(env, cursor, dialect, layout, error);
+
+    if (ok && needs_trim(env, layout)) {
+        env_note(env, "%s: a space follows each delimiter, so fields are trimmed", cursor->source.name);
+        dialect = layout->sample->dialect;
+        dialect.trim = true;
+        sample_free(layout->sample);
+        *layout = (Layout){NULL, -1};
+        ok = choose_delimiter(env, cursor, dialect, layout, error);
+    }
+    if (ok && (layout->header < 0 || confirm_header(env, cursor->source.name, layout, error)))
         return true;
     g_clear_pointer(&layout->sample, sample_free);
     return false;

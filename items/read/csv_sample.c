@@ -8,7 +8,7 @@
 #define SAMPLE_SIZE ((int64_t)256 * 1024)
 #define LONGEST_NAME 256
 
-static bool is_value(const char *text)
+bool sample_is_value(const char *text)
 {
     return strpbrk(text, G_CSET_DIGITS) && text[strspn(text, G_CSET_DIGITS "+-.,/: TZ")] == '\0' &&
            !g_ascii_isalpha(*text);
@@ -21,12 +21,25 @@ static bool is_expected(const char *text, GHashTable *expected)
     return folded && g_hash_table_contains(expected, folded);
 }
 
+static bool is_spaced(const Record *record, Dialect dialect)
+{
+    bool quoted = false;
+
+    for (size_t i = 0; i + 1 < record->len; i++) {
+        quoted ^= record->text[i] == dialect.quote;
+        if (!quoted && record->text[i] == dialect.delimiter && record->text[i + 1] != ' ')
+            return false;
+    }
+    return true;
+}
+
 static SampleRow row_of(const Record *record, Dialect dialect, GHashTable *expected)
 {
     SampleRow row = {*record,
                      record->kind == RECORD_DATA ? csv_cut_texts(dialect, record) : g_ptr_array_new()};
 
     row.record.text = NULL;
+    row.spaced = is_spaced(record, dialect);
     for (guint i = 0; i < row.cells->len; i++) {
         const char *text = row.cells->pdata[i];
 
@@ -35,7 +48,7 @@ static SampleRow row_of(const Record *record, Dialect dialect, GHashTable *expec
         row.filled++;
         row.used = i + 1;
         row.matches += expected && is_expected(text, expected);
-        row.has_value |= is_value(text);
+        row.has_value |= sample_is_value(text);
     }
     return row;
 }

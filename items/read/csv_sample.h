@@ -10,6 +10,7 @@ typedef struct {
     guint used;       /* how many there are without the empty ones at the end */
     guint matches;    /* how many are expected names */
     bool has_value;   /* one is a number or a date */
+    bool spaced;      /* a space follows each delimiter */
     bool after_gap;   /* a blank row comes before it */
 } SampleRow;
 
@@ -24,6 +25,9 @@ typedef struct {
     guint width;  /* the most frequent number of cells */
     guint votes;  /* how many rows have it */
 } Sample;
+
+/* Whether a cell is a number or a date, rather than a name. */
+bool sample_is_value(const char *text);
 
 /* Looks ahead without moving the cursor. `expected` is a set of folded names. */
 Sample *sample_take(Cursor *cursor, Dialect dialect, GHashTable *expected, Error **error);

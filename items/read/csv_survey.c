@@ -2,6 +2,7 @@
 
 #include "core/chunk.h"
 #include "items/read/csv_layout.h"
+#include "items/read/csv_totals.h"
 
 static json_t *numbered_name(guint index)
 {
@@ -149,6 +150,7 @@ bool csv_survey(const Env *env, Cursor *cursor, Context *file, Error **error)
     size_t most = most_fields(&layout, least);
 
     context_set_long(file, "delimiter", sample->dialect.delimiter);
+    context_set_bool(file, "trim", sample->dialect.trim);
     if (sample->rows->len == 0 && !json_object_get(env->settings, "columns"))
         return true;
     if (!fields_check_count(cursor->source.name, least, error))
@@ -156,5 +158,6 @@ bool csv_survey(const Env *env, Cursor *cursor, Context *file, Error **error)
     context_set_long(file, "least", (int64_t)least);
     context_set_long(file, "most", (int64_t)most);
     return map_names(env, cursor->source.name, names, file, error) &&
-           (layout.header < 0 || pass_header(env, cursor, &layout, error));
+           (layout.header < 0 || pass_header(env, cursor, &layout, error)) &&
+           totals_row_find(env, cursor, sample->dialect, file, error);
 }

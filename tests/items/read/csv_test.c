@@ -44,6 +44,28 @@ Test(csv, records)
     assert_cases("csv", cases);
 }
 
+Test(csv, what_people_add_is_never_loaded_as_data)
+{
+    static const Case cases[] = {
+        {"", "a,b", "a, b\nx, \"y,z\"\n, w\n", "a, b\n2: x|y,z\n3: NULL|w"},
+        {"'trim': false", "a,b", "a, b\nx, y\n", "a, b\n2: x| y"},
+        {"", "a,b", "a,b\nx, y\n", "a, b\n2: x| y"},
+        {"", "a,b", "a, b\nx, y\nz,w\n", "a, b\n2: x| y\n3: z|w"},
+        {"", "a,b",
+         "a,b\nx,y\n\xef\xbb\xbf"
+         "a,b\n",
+         "a, b\n2: x|y\n3: rejected: the record repeats the header*"},
+        {"'header': true", "a,b", "a,b\na,b\n", "a, b\n2: a|b"},
+        {"", "a,b", "a,b\nx,1\nTOTAL:,1\n,\n",
+         "error: in: the last line, \"TOTAL:,1\", looks like a row of totals; set \"total_row\"*"},
+        {"'total_row': 'filter'", "a,b", "a,b\r\nx,1\r\nTotal,1\r\n", "a, b\n2: x|1\n3: filtered"},
+        {"'total_row': 'keep'", "a,b", "a,b\nx,1\nTotal,1", "a, b\n2: x|1\n3: Total|1"},
+        {"", "a,b", "a,b\nTotal,1\nTotal,oil", "a, b\n2: Total|1\n3: Total|oil"},
+    };
+
+    assert_cases("csv", cases);
+}
+
 Test(csv, delimiter_is_the_one_that_fits)
 {
     static const Case cases[] = {
