@@ -48,3 +48,5 @@ if(TRANCHE_TESTS)
     enable_testing()
     add_subdirectory(tests)
 endif()
+
+include(cmake/Fuzz.cmake)

@@ -1,5 +1,10 @@
 #include "core/json.h"
 
+void json_release(void *value)
+{
+    json_decref(value);
+}
+
 json_t *json_text(const char *text)
 {
     g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;

@@ -9,6 +9,9 @@
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Context, json_decref)
 
+/* json_decref as a GDestroyNotify. */
+void json_release(void *value);
+
 /* A JSON string, with bytes that are not UTF-8 replaced; JSON null for NULL. */
 json_t *json_text(const char *text);
 

@@ -67,13 +67,25 @@ void host_unwatch(Host *host, Db *db)
     g_mutex_unlock(&host->lock);
 }
 
+static void cancel_all_but(Host *host, const Db *spared)
+{
+    g_mutex_lock(&host->lock);
+    for (guint i = 0; i < host->connections->len; i++) {
+        if (host->connections->pdata[i] != spared)
+            db_cancel(host->connections->pdata[i]);
+    }
+    g_mutex_unlock(&host->lock);
+}
+
+void host_cancel_reads(Host *host)
+{
+    cancel_all_but(host, host->transaction);
+}
+
 void host_interrupt(Host *host)
 {
     host->stopping = true;
-    g_mutex_lock(&host->lock);
-    for (guint i = 0; i < host->connections->len; i++)
-        db_cancel(host->connections->pdata[i]);
-    g_mutex_unlock(&host->lock);
+    cancel_all_but(host, NULL);
 }
 
 Db *env_transaction(const Env *env)

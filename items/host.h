@@ -49,5 +49,8 @@ Db *host_open(const Host *host, const char *connection, Error **error);
 void host_watch(Host *host, Db *db);
 void host_unwatch(Host *host, Db *db);
 
+/* Cancels the statements of the items' own connections. Any thread. */
+void host_cancel_reads(Host *host);
+
 /* Makes env_stopping true and cancels running statements. Any thread. */
 void host_interrupt(Host *host);

@@ -32,7 +32,8 @@ static char *place_of(const char *place, const char *key)
 }
 
 /* Replaces each ${name} and ${name:format}. "$${" stands for "${". */
-static char *fill(const char *text, const Binding *binding, const char *place, Error **error)
+static char *fill(const char *text, const Binding *binding, const char *place, int64_t *foreign_at,
+                  Error **error)
 {
     g_autoptr(GString) out = g_string_new(NULL);
 
@@ -52,13 +53,17 @@ static char *fill(const char *text, const Binding *binding, const char *place, E
         }
         g_autofree char *reference = g_strndup(start + 2, (size_t)(end - start - 2));
         char *format = strchr(reference, ':');
+        int64_t at = (int64_t)out->len;
+        bool foreign = false;
 
         if (format)
             *format++ = '\0';
-        if (!binding->expand(binding->self, reference, format, out, error)) {
+        if (!binding->expand(binding->self, reference, format, out, &foreign, error)) {
             error_prefix(error, "%s: ", place);
             return NULL;
         }
+        if (foreign && *foreign_at < 0)
+            *foreign_at = at;
         text = end + 1;
     }
     g_string_append(out, text);
@@ -83,13 +88,15 @@ static json_t *apply_text(const Setting *row, const json_t *value, const Binding
         return refuse(place, "text, in quotes", error);
     if (row->choices && !check_choice(row, written, place, error))
         return NULL;
-    g_autofree char *filled = fill(written, row->kind == SETTING_LITERAL ? NULL : binding, place, error);
+    int64_t foreign_at = -1;
+    g_autofree char *filled =
+        fill(written, row->kind == SETTING_LITERAL ? NULL : binding, place, &foreign_at, error);
 
     if (!filled)
         return NULL;
     if (row->kind != SETTING_PATH || !binding)
         return json_text(filled);
-    g_autofree char *path = binding->resolve(binding->self, written, filled, error);
+    g_autofree char *path = binding->resolve(binding->self, filled, foreign_at, error);
 
     if (!path)
         error_prefix(error, "%s: ", place);
@@ -102,7 +109,7 @@ static json_t *apply_number(const Setting *row, const json_t *value, const Bindi
 {
     g_autofree char *written =
         json_is_string(value) ? g_strdup(json_string_value(value)) : json_format(value);
-    g_autofree char *filled = fill(written, binding, place, error);
+    g_autofree char *filled = fill(written, binding, place, &(int64_t){-1}, error);
     guint64 number;
 
     if (!filled)

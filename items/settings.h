@@ -6,10 +6,12 @@
 
 /* What ${name} and relative paths stand for. */
 typedef struct {
-    /* Appends the value of `name`, in `format` if that is not NULL. */
-    bool (*expand)(const void *self, const char *name, const char *format, GString *out, Error **error);
-    /* Makes a path absolute, or refuses it. `written` is the setting before it was filled in. */
-    char *(*resolve)(const void *self, const char *written, const char *filled, Error **error);
+    /* Appends the value of `name`, in `format` if that is not NULL. Sets *foreign if the value does not come
+     * from the job's own file. */
+    bool (*expand)(const void *self, const char *name, const char *format, GString *out, bool *foreign,
+                   Error **error);
+    /* Makes a path absolute, or refuses it. The first foreign value starts at `foreign_at`, or that is -1. */
+    char *(*resolve)(const void *self, const char *path, int64_t foreign_at, Error **error);
     const void *self;
 } Binding;
 

@@ -27,6 +27,7 @@ static const struct {
     {"40P01", ERROR_TRANSIENT},    /* deadlock */
     {"55P03", ERROR_TRANSIENT},    /* lock time-out */
     {"TR001", ERROR_FENCED},       /* raised by the repository's fence */
+    {"TR002", ERROR_TRANSIENT},    /* a decision was made on a state that has since changed */
 };
 
 /* libpq's message on one line. */
@@ -192,6 +193,15 @@ bool db_reset(Db *db)
     default:
         return false;
     }
+}
+
+bool db_restore_session(Db *db, Error **error)
+{
+    g_autofree char *sql = g_strconcat("RESET SESSION AUTHORIZATION; RESET ALL; CLOSE ALL; DISCARD TEMP; "
+                                       "SELECT pg_advisory_unlock_all(); ",
+                                       SESSION_SETUP, NULL);
+
+    return db_exec(db, sql, error);
 }
 
 char *db_quote_name(const char *name)

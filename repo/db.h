@@ -53,6 +53,9 @@ bool db_commit(Db *db, Error **error);
 /* Rolls back whatever is open. False if the connection is of no further use. */
 bool db_reset(Db *db);
 
+/* Undoes what a user's script did to the session: settings, role, temporary tables and locks. */
+bool db_restore_session(Db *db, Error **error);
+
 /* A name quoted for SQL. Free it with g_free. */
 char *db_quote_name(const char *name);
 

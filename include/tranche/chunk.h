@@ -112,7 +112,9 @@ typedef struct {
 /* Whether the reader should stop adding rows. */
 static inline bool chunk_full(const Chunk *chunk)
 {
-    return chunk->count >= chunk->max_rows || (chunk->count > 0 && chunk->used >= chunk->max_bytes);
+    return chunk->count >= chunk->max_rows ||
+           (chunk->count > 0 &&
+            chunk->used + (size_t)chunk->count * chunk->width * sizeof(Cell) >= chunk->max_bytes);
 }
 
 static inline Cell *chunk_cells(const Chunk *chunk, uint32_t row)

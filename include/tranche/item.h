@@ -39,8 +39,10 @@ typedef struct Setting {
 enum {
     TRAIT_TRANSACTION = 1 << 0, /* writer, task: works in the engine's transaction on its `connection` */
     TRAIT_OVERWRITES = 1 << 1,  /* writer: a later load supersedes an earlier one instead of adding to it */
-    TRAIT_PINNED = 1 << 2, /* reader: its plan changes whenever the input does; rows have raw and offset */
-    TRAIT_ONCE = 1 << 3,   /* task: not run again unasked after its worker was lost */
+    TRAIT_PINNED = 1 << 2,  /* reader: its plan changes whenever the input does; rows have raw and offset */
+    TRAIT_ONCE = 1 << 3,    /* task: not run again unasked after its worker was lost */
+    TRAIT_EXPORTS = 1 << 4, /* reader, task: may call env_export */
+    TRAIT_KEYED = 1 << 5,   /* writer: a record that it is given again adds no second row */
 };
 
 typedef struct {
@@ -107,6 +109,7 @@ typedef struct {
 
 /* What a writer tells the planner. */
 typedef struct {
+    bool publishes;       /* it needs `publish` and `discard`; `staged` implies this */
     bool staged;          /* nothing shows before `publish` */
     const char *in_order; /* why "auto" must not split this load (a static string), or NULL */
 } WriterPlan;
@@ -147,10 +150,11 @@ typedef struct {
      * unless the chunk is open-ended, and describes it in the flat `state`. */
     bool (*flush)(void *self, const Chunk *chunk, Context *state, Error **error);
     void (*close)(void *self);
-    /* Needed if staged. `states` holds each range's last state, in order. It may be repeated after a crash.
+    /* Needed if it publishes. `states` holds each range's last state, in order. It may be repeated after a
+     * crash.
      */
     bool (*publish)(Env *env, const Context *const *states, size_t count, Error **error);
-    /* Needed if staged. Removes what was staged, after publishing or instead of it. Not in a transaction. */
+    /* Likewise. Removes what was staged, after publishing or instead of it. Not in a transaction. */
     bool (*discard)(Env *env, Error **error);
 } WriterType;
 

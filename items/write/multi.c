@@ -117,6 +117,7 @@ static bool multi_prepare(Env *env, const Chunk *sample, WriterPlan *plan, Error
         if (branch->type->prepare && !branch->type->prepare(&branch->env, &view, &own, error))
             return false;
         plan->staged &= own.staged;
+        plan->publishes |= own.staged || own.publishes;
         if (own.in_order)
             plan->in_order = own.in_order;
     }

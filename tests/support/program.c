@@ -93,10 +93,7 @@ json_t *program_json(const Program *program)
     json_t *value = json_loads(program->out, 0, NULL);
 
     cr_assert(value, "not JSON: %s%s", program->out, program->err);
-    json_t *holder = json_of("[]");
-
-    json_array_append_new(holder, value);
-    return value;
+    return kept(value, json_release);
 }
 
 Program *assert_exit_at(const char *file, int line, int status, Program *program)

@@ -100,7 +100,8 @@ const char *given_bytes(const char *name, const void *content, size_t len)
     g_autofree char *parent = g_path_get_dirname(name);
 
     cr_assert(g_mkdir_with_parents(parent, 0755) == 0);
-    cr_assert(g_file_set_contents_full(name, content, (gssize)len, G_FILE_SET_CONTENTS_NONE, 0644, NULL));
+    cr_assert(
+        g_file_set_contents_full(name, content, (gssize)len, G_FILE_SET_CONTENTS_CONSISTENT, 0644, NULL));
     return name;
 }
 
@@ -117,11 +118,6 @@ const char *file_text(const char *path)
     return kept(content, g_free);
 }
 
-static void release_json(void *value)
-{
-    json_decref(value);
-}
-
 json_t *json_of(const char *text)
 {
     g_autofree char *real = g_strdelimit(g_strdelimit(g_strdup(text), "'", '"'), "`", '\'');
@@ -129,7 +125,7 @@ json_t *json_of(const char *text)
     json_t *value = json_parse(real, strlen(real), &error);
 
     cr_assert(value, "%s: %s", real, error ? error->message : "");
-    return kept(value, release_json);
+    return kept(value, json_release);
 }
 
 const char *source_path(const char *relative)

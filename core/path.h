@@ -1,0 +1,14 @@
+/* Where a path really leads. */
+#pragma once
+
+#include "core/error.h"
+
+/* Whether it starts with a scheme, as in s3://bucket/key. */
+bool path_is_url(const char *path);
+
+/* The absolute path, starting at `folder` if it is relative, with links followed as far as it exists. A URL
+ * stays as it is. Free it with g_free. */
+char *path_resolve(const char *path, const char *folder);
+
+/* Whether a resolved path lies under a resolved folder, and so does every file that it matches as a glob. */
+bool path_is_under(const char *path, const char *folder);

@@ -1,0 +1,53 @@
+/* Spring Batch's statuses, exit codes and counters. */
+#pragma once
+
+#include "core/json.h"
+
+/* In Spring's order: where several must become one, the greatest wins. */
+typedef enum {
+    STATUS_COMPLETED,
+    STATUS_STARTING,
+    STATUS_STARTED,
+    STATUS_STOPPING,
+    STATUS_STOPPED,
+    STATUS_FAILED,
+    STATUS_ABANDONED,
+    STATUS_UNKNOWN,
+} Status;
+
+const char *status_name(Status status);
+/* NULL and any other text give STATUS_UNKNOWN. */
+Status status_parse(const char *name);
+bool status_is_running(Status status);
+
+/* The exit codes that are not a status's name. */
+#define EXIT_WITH_SKIPS "COMPLETED WITH SKIPS"
+#define EXIT_NOOP "NOOP"
+
+/* How a step or a job ended. It owns its strings. */
+typedef struct {
+    Status status;
+    char *exit_code;
+    char *message; /* or NULL */
+} Ending;
+
+/* A NULL `exit_code` stands for the status's name. Frees what `ending` held. */
+void ending_set(Ending *ending, Status status, const char *exit_code, const char *message);
+void ending_clear(Ending *ending);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Ending, ending_clear)
+
+typedef struct {
+    int64_t commits, rollbacks;
+    int64_t read; /* as in Spring, without read_skips */
+    int64_t filtered, written;
+    int64_t read_skips, process_skips, write_skips;
+} Counts;
+
+void counts_add(Counts *sum, const Counts *more);
+int64_t counts_skipped(const Counts *counts);
+/* The input records: written + filtered + skipped. */
+int64_t counts_records(const Counts *counts);
+
+/* To and from an object with Spring's column names. */
+json_t *counts_to_json(const Counts *counts);
+Counts counts_from_json(const json_t *object);

@@ -1,0 +1,185 @@
+#include "engine/executor.h"
+
+#include "core/backoff.h"
+#include "core/log.h"
+#include "core/outage.h"
+#include "engine/work.h"
+
+#include <inttypes.h>
+
+/* Work that loses this many owners without progress is taken to be what kills them. */
+#define MOST_LOSSES 10
+
+static const Backoff RETRY_BACKOFF = {20, 5000};
+
+struct Executor {
+    Ledger *ledger;
+    int local_slots;
+    int64_t patience_ms;
+
+    /* Of the work in hand, over the claims that it takes to finish it. */
+    int64_t work_id, serial;
+    int64_t retries, retry_limit;
+    Outage outage;
+    WorkResult result;
+    Context *exported;
+};
+
+Executor *executor_new(Ledger *ledger, int local_slots, int64_t patience_ms)
+{
+    Executor *executor = g_new(Executor, 1);
+
+    *executor = (Executor){ledger, local_slots, patience_ms};
+    return executor;
+}
+
+static void forget_work(Executor *executor)
+{
+    ending_clear(&executor->result.ending);
+    json_decref(executor->exported);
+    *executor = (Executor){executor->ledger, executor->local_slots, executor->patience_ms};
+}
+
+void executor_free(Executor *executor)
+{
+    forget_work(executor);
+    g_free(executor);
+}
+
+Env work_env(const Work *work, const Context *settings, Context *plan)
+{
+    const Lease *lease = work->lease;
+
+    return (Env){
+        .settings = settings,
+        .plan = plan,
+        .values = work->scope->values,
+        .instance_id = lease->instance_id,
+        .execution_id = lease->execution_id,
+        .load_id = lease->load_id,
+        .part = lease->part,
+        .epoch = lease->epoch,
+        .skipping = work->settings->skip_limit > 0,
+        .host = work->host,
+    };
+}
+
+bool work_may_continue(const Work *work, Error **error)
+{
+    return (!work->lease->stopping && *work->halt == HALT_NONE && !work->host->stopping) ||
+           error_set(error, ERROR_STOPPED, "stopped");
+}
+
+static bool perform(Executor *executor, Work *work, Error **error)
+{
+    const Lease *lease = work->lease;
+    g_autoptr(Definition) definition = definition_parse(lease->definition, error);
+
+    if (!definition || !work_may_continue(work, error))
+        return false;
+    if (lease->losses >= MOST_LOSSES)
+        return error_set(error, ERROR_FAILED,
+                         "%d workers in a row were lost while on this step, which made no progress; look in "
+                         "their logs for what ends them",
+                         MOST_LOSSES);
+    g_autoptr(Scope) scope =
+        scope_new(definition, lease->parameters, lease->job_context, lease->instance_id, lease->execution_id);
+
+    work->scope = scope;
+    if (lease->phase == PHASE_IDENTIFY)
+        return identify_run(work, error);
+    g_autoptr(StepSettings) settings =
+        step_settings_new(job_step(definition->job, lease->step_name), &scope->binding, error);
+
+    if (!settings)
+        return false;
+    work->settings = settings;
+    executor->retry_limit = settings->retry_limit;
+    return settings->task ? task_run(work, error) : load_run(work, error);
+}
+
+static Executed wait_out_outage(Executor *executor, const Error *cause)
+{
+    return (Executed){.wait_ms = outage_failed(&executor->outage, cause)};
+}
+
+/* Ends the lease with the executor's result or, if there is none, by handing the work over. */
+static Executed conclude(Executor *executor, const Lease *lease)
+{
+    Ledger *ledger = executor->ledger;
+    g_autoptr(Error) cause = NULL;
+
+    if (executor->result.ending.exit_code ? ledger->finish(ledger, lease, &executor->result, &cause)
+                                          : ledger->release(ledger, lease, &cause))
+        return (Executed){true};
+    ledger->reset(ledger);
+    return error_is(cause, ERROR_FENCED) ? (Executed){true} : wait_out_outage(executor, cause);
+}
+
+static Executed handle_error(Executor *executor, const Work *work, const Error *cause)
+{
+    const Lease *lease = work->lease;
+    Ending *ending = &executor->result.ending;
+    /* A statement that we cancelled fails in many ways. */
+    ErrorKind kind =
+        work->host->stopping && !error_is(cause, ERROR_FENCED) ? ERROR_STOPPED : error_kind(cause);
+
+    executor->ledger->reset(executor->ledger);
+    if (kind == ERROR_FENCED) {
+        log_warn("%s; dropping it", cause->message);
+        return (Executed){true};
+    }
+    if (ending->exit_code)
+        return conclude(executor, lease);
+    if (kind == ERROR_DISCONNECTED && !outage_outlasts(&executor->outage, executor->patience_ms))
+        return wait_out_outage(executor, cause);
+    if (kind == ERROR_STOPPED) {
+        if (lease->stopping || *work->halt == HALT_STOP)
+            ending_set(ending, STATUS_STOPPED, NULL, NULL);
+        return conclude(executor, lease);
+    }
+    executor->result.rollbacks++;
+    if (kind == ERROR_TRANSIENT && executor->retries++ < executor->retry_limit) {
+        log_warn("%s; retry %" PRId64 " of %" PRId64, cause->message, executor->retries,
+                 executor->retry_limit);
+        return (Executed){.wait_ms = backoff_ms(RETRY_BACKOFF, executor->retries)};
+    }
+    ending_set(ending, STATUS_FAILED, NULL, cause->message);
+
+    Executed executed = conclude(executor, lease);
+
+    executed.misdefined = kind == ERROR_USAGE && lease->phase == PHASE_START;
+    return executed;
+}
+
+static Executed attempt(Executor *executor, Lease *lease, Host *host, const _Atomic Halt *halt)
+{
+    Work work = {executor->ledger, lease, host, halt, executor->local_slots, .result = &executor->result};
+    g_autoptr(Error) cause = NULL;
+
+    /* Only the report is left to do, and a command must not run twice for want of it. */
+    if (executor->result.ending.exit_code)
+        return conclude(executor, lease);
+    json_decref(executor->exported);
+    executor->result.exported = executor->exported = json_incref(host->exported);
+    if (perform(executor, &work, &cause))
+        return (Executed){true};
+    if (lease->serial != executor->serial)
+        executor->retries = executor->outage.failures = 0;
+    executor->serial = lease->serial;
+    return handle_error(executor, &work, cause);
+}
+
+Executed executor_run(Executor *executor, Lease *lease, Host *host, const _Atomic Halt *halt)
+{
+    if (lease->work_id != executor->work_id) {
+        forget_work(executor);
+        executor->work_id = lease->work_id;
+        executor->outage.subject = "the step";
+    }
+    Executed executed = attempt(executor, lease, host, halt);
+
+    if (executed.over)
+        forget_work(executor);
+    return executed;
+}

@@ -1,0 +1,83 @@
+/* A chunk step, through whichever of its phases fall to this lease: planning, a range, publishing. */
+#include "core/log.h"
+#include "engine/planner.h"
+#include "engine/range.h"
+#include "partition/ranges.h"
+
+static bool complete(Target *target, int64_t skipped, Error **error)
+{
+    g_auto(Ending) ending = {0};
+
+    ending_set(&ending, STATUS_COMPLETED, skipped > 0 ? EXIT_WITH_SKIPS : NULL, NULL);
+    return target_finish(target, &ending, error);
+}
+
+static bool publish_states(const WriterType *writer, Env *env, const json_t *contexts, Error **error)
+{
+    g_autoptr(GPtrArray) states = g_ptr_array_new_with_free_func(json_release);
+    size_t index;
+    json_t *context;
+
+    json_array_foreach (contexts, index, context)
+        g_ptr_array_add(states, range_writer_state(context));
+    return writer->publish(env, (const Context *const *)states->pdata, states->len, error);
+}
+
+static bool publish(Work *work, Target *target, Error **error)
+{
+    const Lease *lease = work->lease;
+    const WriterType *writer = (const WriterType *)registry_find(ROLE_WRITER, work->settings->write, NULL);
+    Env env = work_env(work, work->settings->write, json_object_get(lease->plan, "writer"));
+    g_autoptr(json_t) contexts = work->ledger->list(work->ledger, lease, LIST_PARTS, error);
+    g_autoptr(json_t) earlier = contexts ? target_take(target, REMOTE_WHOLE_STEP, error) : NULL;
+    g_autoptr(Error) cause = NULL;
+
+    if (!earlier)
+        return false;
+    if (json_object_size(earlier) == 0 &&
+        !(target_begin(target, error) && publish_states(writer, &env, contexts, error)))
+        return false;
+    if (!complete(target, lease->skipped, error))
+        return false;
+    if (!writer->discard(&env, &cause))
+        log_warn("the step is complete, but what it staged could not be removed: %s", cause->message);
+    return true;
+}
+
+/* Before an earlier attempt is judged, the repository must know all that another database committed for it.
+ * If that includes publishing, the step is as good as complete. */
+static bool catch_up(Work *work, Target *target, Error **error)
+{
+    g_autoptr(json_t) entries = target_take(target, REMOTE_ALL_PARTS, error);
+    const char *part;
+    json_t *entry;
+
+    json_object_foreach (entries, part, entry) {
+        if (strcmp(part, DB_LONG(REMOTE_WHOLE_STEP)) == 0)
+            work->lease->phase = PHASE_PUBLISH;
+        else if (!work->ledger->record(work->ledger, work->lease, entry, RECORD_REPLAY, error))
+            return false;
+    }
+    return entries != NULL;
+}
+
+bool load_run(Work *work, Error **error)
+{
+    Lease *lease = work->lease;
+    g_auto(Target) target = {0};
+
+    if (!target_open(&target, work, ROLE_WRITER, work->settings->write, error))
+        return false;
+    if (lease->phase == PHASE_START && lease->plan && !catch_up(work, &target, error))
+        return false;
+    if (lease->phase == PHASE_START && !planner_run(work, &target, error))
+        return false;
+    if (lease->phase == PHASE_START)
+        return true;
+    if (lease->phase == PHASE_RANGE && !range_run(work, &target, error))
+        return false;
+    if (lease->partition)
+        return complete(&target, lease->own_skipped, error);
+    return context_bool(lease->plan, "publishes") ? publish(work, &target, error)
+                                                  : complete(&target, lease->skipped, error);
+}

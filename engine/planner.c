@@ -1,0 +1,222 @@
+#include "engine/planner.h"
+
+#include "core/log.h"
+#include "engine/discard.h"
+#include "engine/pipeline.h"
+#include "engine/relocate.h"
+#include "partition/ranges.h"
+
+#include <inttypes.h>
+
+#define SAMPLE_ROWS 10000
+#define SAMPLE_BYTES (4 << 20)
+
+typedef struct {
+    Work *work;
+    const ReaderType *reader;
+    const WriterType *writer;
+    bool pinned;
+    Schema *wanted;
+    json_t *plan;
+    json_t *earlier;       /* the plan of the attempt that this one continues, or NULL */
+    json_t *earlier_parts; /* its ranges' contexts */
+    json_t *replaced;      /* or that plan, if this one starts afresh instead */
+    char load_id[33];
+    WriterPlan writer_plan;
+} Planner;
+
+static void planner_clear(Planner *planner)
+{
+    schema_free(planner->wanted);
+    json_decref(planner->plan);
+    json_decref(planner->earlier);
+    json_decref(planner->earlier_parts);
+    json_decref(planner->replaced);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Planner, planner_clear)
+
+static Env planning_env(const Planner *planner, const Context *settings, const char *key)
+{
+    Env env = work_env(planner->work, settings, json_object_get(planner->plan, key));
+
+    env.wanted = planner->wanted->count ? planner->wanted : NULL;
+    env.load_id = planner->load_id;
+    return env;
+}
+
+static bool differs(const Planner *planner, const char *key)
+{
+    return !json_equal(json_object_get(planner->plan, key), json_object_get(planner->earlier, key));
+}
+
+static bool plan_reader(Planner *planner, Error **error)
+{
+    Env env = planning_env(planner, planner->work->settings->read, "reader");
+
+    return (!planner->reader->plan || planner->reader->plan(&env, error)) &&
+           identify_confirm(planner->work, error);
+}
+
+/* Whether the earlier attempt is best forgotten: it committed nothing, or nobody has seen it and it would no
+ * longer fit, or the load now supersedes whatever it wrote. */
+static bool starts_afresh(const Planner *planner)
+{
+    if (!ranges_have_begun(planner->earlier_parts) &&
+        json_array_size(json_object_get(planner->earlier, "loaded")) == 0)
+        return true;
+    if (context_bool(planner->earlier, "staged"))
+        return differs(planner, "read") || differs(planner, "process") || differs(planner, "write") ||
+               (planner->pinned && differs(planner, "reader"));
+    return differs(planner, "write") &&
+           (item_traits(ROLE_WRITER, planner->work->settings->write) & TRAIT_OVERWRITES);
+}
+
+/* The new load's id depends only on the step execution, so planning again after a crash reuses its staging.
+ */
+static void forget_earlier(Planner *planner)
+{
+    const Lease *lease = planner->work->lease;
+    g_autofree char *seed = g_strdup_printf("%s %" PRId64, lease->load_id, lease->step_id);
+    g_autofree char *id = g_compute_checksum_for_string(G_CHECKSUM_MD5, seed, -1);
+
+    planner->replaced = g_steal_pointer(&planner->earlier);
+    g_strlcpy(planner->load_id, id, sizeof planner->load_id);
+    if (ranges_have_begun(planner->earlier_parts)) {
+        Env env = planning_env(planner, NULL, "writer");
+
+        env_note(&env, "the input or the job has changed, so the step starts afresh");
+    }
+}
+
+static bool survey_input(Planner *planner, Error **error)
+{
+    Work *work = planner->work;
+    Env env = planning_env(planner, work->settings->write, "writer");
+
+    if (planner->writer->describe && !planner->writer->describe(&env, planner->wanted, error))
+        return false;
+    if ((planner->pinned || !planner->earlier) && !plan_reader(planner, error))
+        return false;
+    if (!planner->earlier)
+        return true;
+    planner->earlier_parts = work->ledger->list(work->ledger, work->lease, LIST_PARTS, error);
+    if (!planner->earlier_parts)
+        return false;
+    if (starts_afresh(planner)) {
+        forget_earlier(planner);
+        return planner->pinned || plan_reader(planner, error);
+    }
+
+    json_object_update_missing_new(json_object_get(planner->plan, "writer"),
+                                   json_deep_copy(json_object_get(planner->earlier, "writer")));
+    if (!planner->pinned)
+        json_object_set(planner->plan, "reader", json_object_get(planner->earlier, "reader"));
+    return true;
+}
+
+static bool prepare_writer(Planner *planner, Target *target, Error **error)
+{
+    g_autoptr(Pipeline) pipeline = pipeline_open(planner->work, planner->plan, NULL, true, error);
+
+    if (!pipeline)
+        return false;
+    g_autoptr(Chunk) sample = chunk_new(pipeline->schema, 0);
+    g_autofree char *fields = schema_list(pipeline->schema);
+    Env env = planning_env(planner, planner->work->settings->write, "writer");
+    WriterPlan *told = &planner->writer_plan;
+
+    context_set_string(planner->plan, "fields", fields);
+    if (!planner->writer->prepare)
+        return true;
+    chunk_reset(sample, SAMPLE_ROWS, SAMPLE_BYTES);
+    if ((planner->pinned && !pipeline_next(pipeline, sample, error)) || !target_begin(target, error) ||
+        !planner->writer->prepare(&env, sample, told, error))
+        return false;
+    told->publishes |= told->staged;
+    context_set_bool(planner->plan, "publishes", told->publishes);
+    context_set_bool(planner->plan, "staged", told->staged);
+    if (planner->earlier && (differs(planner, "staged") || differs(planner, "publishes")))
+        return error_set(
+            error, ERROR_USAGE,
+            "the step has committed records with another kind of writer; put its \"write\" back as it "
+            "was, or abandon the execution");
+    return target_commit_plain(target, error);
+}
+
+/* Sets *stretches if the earlier ones have moved. */
+static json_t *choose_ranges(Planner *planner, json_t **stretches, Error **error)
+{
+    Work *work = planner->work;
+    Env env = planning_env(planner, work->settings->read, "reader");
+    int slots = work->lease->cluster_slots ? (int)work->lease->cluster_slots : work->local_slots;
+
+    if (planner->earlier && !differs(planner, "reader")) {
+        json_object_set(planner->plan, "loaded", json_object_get(planner->earlier, "loaded"));
+        return ranges_resume(planner->earlier_parts);
+    }
+    if (planner->earlier) {
+        *stretches = relocate(work, planner->earlier, planner->plan, error);
+        if (!*stretches)
+            return NULL;
+    }
+    return ranges_split(planner->reader, &env,
+                        (SplitWish){work->settings->partitions, (int)MIN(slots, work->settings->max_parallel),
+                                    planner->writer_plan.in_order},
+                        error);
+}
+
+static bool store(Planner *planner, const json_t *ranges, const json_t *stretches, Error **error)
+{
+    Work *work = planner->work;
+    Lease *lease = work->lease;
+    g_autoptr(Error) cause = NULL;
+    size_t index;
+    json_t *note;
+
+    if (!work->ledger->plan(work->ledger, lease,
+                            &(LoadPlan){planner->load_id, planner->plan, work->host->notes,
+                                        work->host->exported, planner->writer_plan.publishes,
+                                        planner->writer_plan.staged, ranges, stretches,
+                                        work->settings->max_parallel},
+                            error))
+        return false;
+    json_array_foreach (work->host->notes, index, note)
+        log_info("%s", json_string_value(note));
+    if (planner->replaced && !discard_load(work->host, lease->load_id, planner->replaced, &cause))
+        log_warn("what the earlier attempt staged could not be removed: %s", cause->message);
+    if (json_array_size(ranges) > 1)
+        return true;
+
+    if (planner->replaced || stretches)
+        lease->skipped = 0;
+    g_strlcpy(lease->load_id, planner->load_id, sizeof lease->load_id);
+    json_decref(lease->plan);
+    lease->plan = json_incref(planner->plan);
+    json_decref(lease->context);
+    lease->context = json_incref(json_array_get(ranges, 0));
+    lease->phase = PHASE_RANGE;
+    return true;
+}
+
+bool planner_run(Work *work, Target *target, Error **error)
+{
+    const StepSettings *settings = work->settings;
+    g_auto(Planner) planner = {
+        .work = work,
+        .reader = (const ReaderType *)registry_find(ROLE_READER, settings->read, NULL),
+        .writer = (const WriterType *)registry_find(ROLE_WRITER, settings->write, NULL),
+        .pinned = item_traits(ROLE_READER, settings->read) & TRAIT_PINNED,
+        .wanted = schema_new(),
+        .plan = json_pack("{s{} s{} sO sO sO}", "reader", "writer", "read", settings->read, "process",
+                          settings->process, "write", settings->write),
+        .earlier = json_incref(work->lease->plan),
+    };
+    g_autoptr(json_t) stretches = NULL;
+
+    g_strlcpy(planner.load_id, work->lease->load_id, sizeof planner.load_id);
+    if (!survey_input(&planner, error) || !prepare_writer(&planner, target, error))
+        return false;
+    g_autoptr(json_t) ranges = choose_ranges(&planner, &stretches, error);
+
+    return ranges && store(&planner, ranges, stretches, error);
+}

@@ -1,0 +1,150 @@
+#include "engine/range.h"
+
+#include "engine/feeder.h"
+#include "engine/isolate.h"
+#include "partition/ranges.h"
+#include "partition/stretch.h"
+
+typedef struct {
+    Work *work;
+    Target *target;
+    const WriterType *type;
+    Env env;
+    void *writer;
+    Context *writer_state;
+    Isolator isolator;
+
+    /* Of the open transaction. */
+    Counts counts;
+    Skips skips;
+    json_t *stretches; /* NULL where they would be of no use */
+} Range;
+
+static void range_clear(Range *range)
+{
+    if (range->writer)
+        range->type->close(range->writer);
+    json_decref(range->writer_state);
+    json_decref(range->skips.rejects);
+    json_decref(range->stretches);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Range, range_clear)
+
+static void adopt(Lease *lease, const Checkpoint *checkpoint)
+{
+    Counts counts = counts_from_json(json_object_get(checkpoint, "counts"));
+
+    json_decref(lease->context);
+    lease->context = json_incref(json_object_get(checkpoint, "context"));
+    lease->serial = context_long(checkpoint, "serial", 0);
+    lease->own_skipped += counts_skipped(&counts);
+}
+
+/* Another database may have committed a chunk that the repository never heard of. */
+static bool catch_up(Work *work, Target *target, Error **error)
+{
+    Lease *lease = work->lease;
+    g_autoptr(json_t) entries = target_take(target, lease->part, error);
+    const Checkpoint *checkpoint = json_object_get(entries, DB_LONG(lease->part));
+
+    if (context_long(checkpoint, "step", 0) != lease->step_id ||
+        context_long(checkpoint, "serial", 0) <= lease->serial)
+        return entries != NULL;
+    if (!work->ledger->record(work->ledger, lease, checkpoint, RECORD_REPLAY, error))
+        return false;
+    adopt(lease, checkpoint);
+    return true;
+}
+
+static bool commit(Range *range, const Batch *batch, Error **error)
+{
+    Lease *lease = range->work->lease;
+
+    range->counts.commits = counts_records(&range->counts) > 0;
+    range->counts.rollbacks = range->isolator.rollbacks;
+    g_autoptr(Checkpoint) checkpoint = json_pack(
+        "{sI sI so so sO* sO}", "step", (json_int_t)lease->step_id, "serial", (json_int_t)lease->serial + 1,
+        "context", range_context_new(batch->position, range->writer_state, batch->last), "counts",
+        counts_to_json(&range->counts), "stretches", range->stretches, "rejects", range->skips.rejects);
+
+    if (!target_record(range->target, checkpoint, error) ||
+        !skips_check_total(&range->skips, lease->skipped, error) ||
+        !target_commit(range->target, checkpoint, error))
+        return false;
+    adopt(lease, checkpoint);
+    range->counts = (Counts){0};
+    range->isolator.rollbacks = 0;
+    json_array_clear(range->skips.rejects);
+    json_array_clear(range->stretches);
+    return true;
+}
+
+static bool write_batch(Range *range, const Batch *batch, Error **error)
+{
+    Chunk *chunk = batch->chunk;
+    int64_t skipped = range->work->lease->skipped;
+
+    range->skips.taken = 0;
+    if (!skips_take(&range->skips, chunk, skipped, error) || !target_begin(range->target, error))
+        return false;
+    if (range->type->write && range->target->db && !isolator_write(&range->isolator, chunk, skipped, error))
+        return false;
+    if (range->type->flush && !range->type->flush(range->writer, chunk, range->writer_state, error))
+        return false;
+    if (!skips_count(chunk, &range->counts, error))
+        return false;
+    if (range->stretches)
+        stretches_collect(chunk, range->stretches);
+    return chunk->open_ended || commit(range, batch, error);
+}
+
+static bool write_all(Range *range, Pipeline *pipeline, Error **error)
+{
+    g_autoptr(Feeder) feeder =
+        feeder_open(pipeline, range->type, range->writer, range->work->settings->chunk);
+
+    for (;;) {
+        const Batch *batch = feeder_next(feeder, error);
+        int64_t start_us = g_get_monotonic_time();
+
+        if (!batch || !write_batch(range, batch, error))
+            return false;
+        if (batch->last)
+            return true;
+        feeder_pace(feeder, batch->chunk->count, g_get_monotonic_time() - start_us);
+        if (!work_may_continue(range->work, error))
+            return false;
+    }
+}
+
+bool range_run(Work *work, Target *target, Error **error)
+{
+    const StepSettings *settings = work->settings;
+    const json_t *plan = work->lease->plan;
+
+    if (!catch_up(work, target, error))
+        return false;
+    if (range_is_done(work->lease->context))
+        return true;
+    g_autoptr(Context) position = range_position(work->lease->context);
+    g_autoptr(Pipeline) pipeline = pipeline_open(work, plan, position, true, error);
+
+    if (!pipeline)
+        return false;
+    /* A load that publishes never goes on in a changed input. */
+    bool findable =
+        (item_traits(ROLE_READER, settings->read) & TRAIT_PINNED) && !context_bool(plan, "publishes");
+    g_auto(Range) range = {
+        .work = work,
+        .target = target,
+        .type = (const WriterType *)registry_find(ROLE_WRITER, settings->write, NULL),
+        .env = work_env(work, settings->write, json_object_get(plan, "writer")),
+        .writer_state = range_writer_state(work->lease->context),
+        .skips = {&range.env, settings->skip_limit, settings->skip_on, json_array()},
+        .stretches = findable ? json_array() : NULL,
+    };
+
+    range.writer = range.type->open(&range.env, pipeline->schema, range.writer_state, error);
+    range.isolator = (Isolator){range.type, range.writer, target->db, &range.skips};
+    return range.writer && write_all(&range, pipeline, error);
+}

@@ -1,0 +1,7 @@
+/* The one description of an execution, behind --json, events and the HTTP API. */
+#pragma once
+
+#include "engine/decision.h"
+
+/* Its totals cover the instance up to that execution; its steps are that execution's own. */
+json_t *summary_load(Ledger *ledger, int64_t execution_id, Error **error);

@@ -1,0 +1,130 @@
+#include "engine/target.h"
+
+bool target_open(Target *target, Work *work, Role role, const Context *settings, Error **error)
+{
+    const char *connection = context_string(settings, "connection");
+    Repo *repo = work->ledger->repo;
+
+    *target = (Target){.work = work};
+    if (!(item_traits(role, settings) & TRAIT_TRANSACTION))
+        return true;
+    target->separate = connection || !repo;
+    target->db = target->separate ? host_open(work->host, connection, error) : repo_db(repo, error);
+    if (!target->db)
+        return false;
+    if (connection && repo)
+        target->remote = (Remote){target->db, work->host->schema, work->lease->load_id, work->lease->part,
+                                  work->lease->epoch};
+    work->host->transaction = target->db;
+    host_watch(work->host, target->db);
+    return true;
+}
+
+void target_close(Target *target)
+{
+    if (!target->db)
+        return;
+    host_unwatch(target->work->host, target->db);
+    target->work->host->transaction = NULL;
+    if (target->separate)
+        db_close(target->db);
+    target->db = NULL;
+}
+
+json_t *target_take(Target *target, int part, Error **error)
+{
+    target->remote.part = part;
+    return target->remote.db ? remote_take(&target->remote, error) : json_object();
+}
+
+static bool shares_ledger(const Target *target)
+{
+    return target->db && !target->separate;
+}
+
+bool target_begin(Target *target, Error **error)
+{
+    Ledger *ledger = target->work->ledger;
+
+    if (target->open)
+        return true;
+    target->open = true;
+    if (!target->separate)
+        return !target->db || ledger->begin(ledger, target->work->lease, error);
+    return db_exec(target->db, "BEGIN; SET CONSTRAINTS ALL IMMEDIATE", error) &&
+           (!target->remote.db || remote_enter(&target->remote, error));
+}
+
+bool target_commit_plain(Target *target, Error **error)
+{
+    target->open = false;
+    return !target->db || db_commit(target->db, error);
+}
+
+static bool commit_separately(Target *target, const json_t *entry, Error **error)
+{
+    return !target->separate || ((!target->remote.db || remote_store(&target->remote, entry, error)) &&
+                                 db_commit(target->db, error));
+}
+
+bool target_record(Target *target, const Checkpoint *checkpoint, Error **error)
+{
+    Ledger *ledger = target->work->ledger;
+    Lease *lease = target->work->lease;
+
+    target->open = target->separate || json_array_size(json_object_get(checkpoint, "rejects")) > 0;
+    if (target->open && !shares_ledger(target) && !ledger->begin(ledger, lease, error))
+        return false;
+    return ledger->record(ledger, lease, checkpoint, target->open ? RECORD_HOLD : RECORD_COMMIT, error);
+}
+
+bool target_commit(Target *target, const Checkpoint *checkpoint, Error **error)
+{
+    Ledger *ledger = target->work->ledger;
+    bool open = target->open;
+
+    target->open = false;
+    return !open || (commit_separately(target, checkpoint, error) && ledger->commit(ledger, error));
+}
+
+static bool report(Target *target, const Ending *ending, Error **error)
+{
+    Work *work = target->work;
+    WorkResult result = *work->result;
+    /* Unless the report is part of the same transaction, the effects now stand whatever becomes of it. */
+    bool stands = !(shares_ledger(target) && target->open);
+
+    result.ending = *ending;
+    if (stands)
+        ending_set(&work->result->ending, ending->status, ending->exit_code, ending->message);
+    target->open = false;
+    if (target->db)
+        host_unwatch(work->host, target->db);
+    if (!work->ledger->finish(work->ledger, work->lease, &result, error))
+        return false;
+    if (target->remote.db) {
+        if (!work->lease->partition)
+            target->remote.part = REMOTE_ALL_PARTS;
+        remote_forget(&target->remote, NULL);
+    }
+    return true;
+}
+
+bool target_finish(Target *target, const Ending *ending, Error **error)
+{
+    g_autoptr(json_t) entry = ending_to_json(ending);
+
+    context_set_long(entry, "written", target->work->result->written);
+    json_object_set(entry, "exported", target->work->host->exported);
+    return (!target->open || commit_separately(target, entry, error)) && report(target, ending, error);
+}
+
+bool target_finish_again(Target *target, const json_t *entry, Error **error)
+{
+    g_auto(Ending) ending = {0};
+
+    ending_set(&ending, STATUS_COMPLETED, context_string(entry, "exit_code"), NULL);
+    target->work->result->written = context_long(entry, "written", 0);
+    json_object_update(target->work->host->exported, json_object_get(entry, "exported"));
+    return report(target, &ending, error);
+}

@@ -1,0 +1,47 @@
+/* A task step. */
+#include "engine/target.h"
+
+/* A task that fails may still name its exit code, for the flow to route on. */
+static bool fail(Work *work, const TaskResult *result, Error **cause, Error **error)
+{
+    if (*result->exit_code && error_is(*cause, ERROR_FAILED) && !work->host->stopping)
+        ending_set(&work->result->ending, STATUS_FAILED, result->exit_code, (*cause)->message);
+    return error_pass(error, cause);
+}
+
+bool task_run(Work *work, Error **error)
+{
+    const Context *settings = work->settings->task;
+    const TaskType *type = (const TaskType *)registry_find(ROLE_TASK, settings, NULL);
+    g_auto(Target) target = {0};
+
+    if (work->lease->takeovers > 0 && (item_traits(ROLE_TASK, settings) & TRAIT_ONCE))
+        return error_set(
+            error, ERROR_FAILED,
+            "its worker was lost, and it is not known how far the task got; check, then restart the "
+            "job, or mark the task \"idempotent\" if it is safe to run twice");
+    if (!target_open(&target, work, ROLE_TASK, settings, error))
+        return false;
+    g_autoptr(json_t) earlier = target_take(&target, REMOTE_WHOLE_STEP, error);
+
+    if (json_object_size(earlier) > 0)
+        return target_finish_again(&target, json_object_iter_value(json_object_iter(earlier)), error);
+    if (!earlier || !target_begin(&target, error))
+        return false;
+
+    g_autoptr(Context) plan = json_object();
+    g_autoptr(Error) cause = NULL;
+    Env env = work_env(work, settings, plan);
+    TaskResult result = {0};
+    g_auto(Ending) ending = {0};
+
+    if (!type->run(&env, &result, &cause))
+        return fail(work, &result, &cause, error);
+    ending_set(&ending, STATUS_COMPLETED, *result.exit_code ? result.exit_code : NULL, NULL);
+    work->result->written = result.written;
+    if ((!target.db || db_restore_session(target.db, error)) && target_finish(&target, &ending, error))
+        return true;
+    if (!work->result->ending.exit_code)
+        work->result->written = 0;
+    return false;
+}

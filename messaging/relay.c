@@ -1,0 +1,138 @@
+#include "messaging/relay.h"
+
+#include "core/bell.h"
+#include "core/log.h"
+#include "core/outage.h"
+#include "engine/summary.h"
+#include "repo/outbox.h"
+
+#define BATCH_MESSAGES 500
+#define FLUSH_MS 3000
+/* If the relay that took a message dies, another takes it after this long. */
+#define RESERVE_MS 4000
+/* Commands that have no broker leave messages too. */
+#define IDLE_MS 250
+/* Beyond this many, an event leaves out its steps, so that it stays under Kafka's limit. */
+#define EVENT_STEPS_MAX 200
+
+struct Relay {
+    const Bus *bus;
+    Ledger *ledger;
+    KafkaProducer *producer;
+    Bell bell;
+    GThread *thread;
+};
+
+static bool add_summary(Relay *relay, json_t *event, Error **error)
+{
+    g_autoptr(Error) cause = NULL;
+    g_autoptr(json_t) summary = summary_load(relay->ledger, context_long(event, "execution_id", 0), &cause);
+
+    if (json_array_size(json_object_get(summary, "steps")) > EVENT_STEPS_MAX)
+        json_object_del(summary, "steps");
+    json_object_update(event, summary);
+    return summary || error_is(cause, ERROR_NOT_FOUND) || error_pass(error, &cause);
+}
+
+static bool send_event(Relay *relay, const char *kind, json_t *facts, Error **error)
+{
+    g_autoptr(json_t) event = json_pack("{ss}", "event", kind);
+    bool launched = json_object_get(facts, "execution_id") && !json_object_get(facts, "code");
+
+    json_object_update(event, facts);
+    if (launched && strcmp(kind, "accepted") != 0 && !add_summary(relay, event, error))
+        return false;
+    g_autofree char *text = json_format(event);
+
+    return kafka_send(relay->producer,
+                      &(KafkaMessage){relay->bus->topics[TOPIC_EVENTS],
+                                      kafka_text(context_string(event, "job")), kafka_text(text)},
+                      error);
+}
+
+static bool send_entry(Relay *relay, const json_t *entry, Error **error)
+{
+    const char *kind = context_string(entry, "kind");
+    json_t *facts = json_object_get(entry, "facts");
+    bool is_assignment = strcmp(kind, "assignment") == 0;
+
+    if (!is_assignment && strcmp(kind, "result") != 0)
+        return send_event(relay, kind, facts, error);
+    g_autofree char *text = json_format(facts);
+
+    return kafka_send(relay->producer,
+                      &(KafkaMessage){relay->bus->topics[is_assignment ? TOPIC_ASSIGNMENTS : TOPIC_RESULTS],
+                                      .value = kafka_text(text)},
+                      error);
+}
+
+static bool publish_all(Relay *relay, Error **error)
+{
+    if (!relay->producer)
+        relay->producer = kafka_producer_open(relay->bus->kafka, relay->bus->topics, error);
+    for (size_t count = BATCH_MESSAGES; relay->producer && count == BATCH_MESSAGES;) {
+        g_autoptr(json_t) taken = outbox_take(relay->ledger->repo, BATCH_MESSAGES, RESERVE_MS, error);
+        size_t index;
+        json_t *entry;
+
+        count = json_array_size(taken);
+        json_array_foreach (taken, index, entry) {
+            if (!send_entry(relay, entry, error))
+                return false;
+        }
+        if (!taken || (count > 0 && !(kafka_flush(relay->producer, FLUSH_MS, error) &&
+                                      outbox_delete(relay->ledger->repo, taken, error))))
+            return false;
+    }
+    return relay->producer != NULL;
+}
+
+static void *relay_messages(void *data)
+{
+    Relay *relay = data;
+    Outage outage = {"the outbox"};
+
+    for (bool open = true;;) {
+        g_autoptr(Error) cause = NULL;
+        int64_t wait_ms = IDLE_MS;
+
+        if (publish_all(relay, &cause)) {
+            outage_over(&outage);
+        } else {
+            wait_ms = outage_failed(&outage, cause);
+            if (error_is(cause, ERROR_NOT_FOUND))
+                bus_ensure(relay->bus, NULL);
+        }
+        if (!open)
+            return NULL;
+        open = bell_wait(&relay->bell, wait_ms);
+        if (!open && cause)
+            return NULL;
+    }
+}
+
+Relay *relay_open(const Bus *bus, Ledger *ledger)
+{
+    Relay *relay = g_new0(Relay, 1);
+
+    relay->bus = bus;
+    relay->ledger = ledger;
+    bell_init(&relay->bell);
+    relay->thread = g_thread_new("relay", relay_messages, relay);
+    return relay;
+}
+
+void relay_close(Relay *relay)
+{
+    bell_close(&relay->bell);
+    g_thread_join(relay->thread);
+    g_clear_pointer(&relay->producer, kafka_producer_close);
+    ledger_free(relay->ledger);
+    bell_clear(&relay->bell);
+    g_free(relay);
+}
+
+void relay_wake(Relay *relay)
+{
+    bell_ring(&relay->bell);
+}

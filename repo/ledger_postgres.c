@@ -1,0 +1,181 @@
+/* The ledger in PostgreSQL: each operation is one call of a routine in sql/routines. */
+#include "repo/ledger.h"
+
+typedef struct {
+    Ledger ledger;
+    /* The last plan, since a step's partitions share one that may list thousands of files. */
+    json_t *plan;
+    int64_t planned_by;
+} PostgresLedger;
+
+static bool perform(Ledger *ledger, const char *routine, json_t *argument, CallMode mode, Error **error)
+{
+    g_autoptr(json_t) answer = repo_call(ledger->repo, routine, argument, mode, error);
+
+    return answer != NULL;
+}
+
+/* Adds the lease's proof of ownership to an argument. */
+static json_t *under(const Lease *lease, json_t *argument)
+{
+    context_set_long(argument, "work", lease->work_id);
+    context_set_long(argument, "epoch", lease->epoch);
+    return argument;
+}
+
+static CallMode closing_mode(Ledger *ledger)
+{
+    Db *db = repo_db(ledger->repo, NULL);
+
+    return db && PQtransactionStatus(db_conn(db)) != PQTRANS_IDLE ? CALL_COMMIT : CALL_PLAIN;
+}
+
+static JobState *load(Ledger *ledger, const JobKey *key, Error **error)
+{
+    json_t *document = repo_call(
+        ledger->repo, "state",
+        json_pack("{sI ss? s[s?s?] sb sb}", "execution", (json_int_t)key->execution_id, "job", key->job,
+                  "keys", key->key, key->spring5_key, "detail", key->detail, "presence", key->presence),
+        CALL_PLAIN, error);
+
+    return document ? job_state_new(document) : NULL;
+}
+
+static json_t *apply(Ledger *ledger, const JobState *state, const Changes *changes, Error **error)
+{
+    json_t *argument = json_copy((json_t *)changes);
+
+    if (state && state->execution.id) {
+        context_set_long(argument, "execution", state->execution.id);
+        /* Merely noting what was heard needs no guard, and must not upset a decision that is under way. */
+        if (json_object_size(changes) > (json_object_get(changes, "heard") != NULL))
+            context_set_long(argument, "version", state->execution.version);
+    }
+    return repo_call(ledger->repo, "apply", argument, CALL_PLAIN, error);
+}
+
+static bool claim(Ledger *ledger, const Claimant *claimant, Lease **lease, Error **error)
+{
+    PostgresLedger *self = (PostgresLedger *)ledger;
+    g_autoptr(json_t) document =
+        repo_call(ledger->repo, "claim",
+                  json_pack("{sI ss si sI sI sb sI}", "worker", (json_int_t)claimant->worker_id, "name",
+                            claimant->worker_name, "slot", claimant->slot, "runner",
+                            (json_int_t)claimant->runner, "hint", (json_int_t)claimant->hint, "pick_up",
+                            claimant->pick_up, "planned_by", (json_int_t)self->planned_by),
+                  CALL_PLAIN, error);
+    const char *plan = context_string(document, "plan");
+    int64_t planned_by = context_long(document, "planned_by", 0);
+
+    *lease = NULL;
+    if (json_object_size(document) == 0)
+        return document != NULL;
+    if (plan) {
+        json_decref(self->plan);
+        self->plan = json_loads(plan, 0, NULL);
+        self->planned_by = planned_by;
+    }
+    *lease = lease_new(g_steal_pointer(&document), planned_by ? self->plan : NULL);
+    return true;
+}
+
+static json_t *list(Ledger *ledger, const Lease *lease, LedgerList which, Error **error)
+{
+    static const char *const routines[] = {"earlier_files", "stretches", "parts"};
+
+    return repo_call(ledger->repo, routines[which],
+                     json_pack("{sI ss}", "instance", (json_int_t)lease->instance_id, "load", lease->load_id),
+                     CALL_PLAIN, error);
+}
+
+static bool plan(Ledger *ledger, const Lease *lease, const LoadPlan *load_plan, Error **error)
+{
+    /* As text, because jsonb would change the order of keys. */
+    g_autofree char *text = json_format(load_plan->plan);
+
+    return perform(
+        ledger, "plan",
+        under(lease, json_pack("{ss ss ss sO sO sb sb sO sO* sI}", "name", lease->step_name, "load",
+                               load_plan->load_id, "plan", text, "notes", load_plan->notes, "exported",
+                               load_plan->exported, "publishes", load_plan->publishes, "staged",
+                               load_plan->staged, "ranges", load_plan->ranges, "stretches",
+                               load_plan->stretches, "max_parallel", (json_int_t)load_plan->max_parallel)),
+        CALL_PLAIN, error);
+}
+
+static bool begin(Ledger *ledger, const Lease *lease, Error **error)
+{
+    return perform(ledger, "enter", under(lease, json_object()), CALL_BEGIN, error);
+}
+
+static bool record(Ledger *ledger, Lease *lease, const Checkpoint *checkpoint, RecordMode mode, Error **error)
+{
+    g_autoptr(json_t) answer = repo_call(
+        ledger->repo, "record",
+        under(lease, json_pack("{sO sb}", "checkpoint", checkpoint, "replay", mode == RECORD_REPLAY)),
+        mode == RECORD_COMMIT ? closing_mode(ledger) : CALL_PLAIN, error);
+
+    lease->stopping |= context_bool(answer, "stopping");
+    lease->skipped = context_long(answer, "skipped", lease->skipped);
+    return answer != NULL;
+}
+
+static bool commit(Ledger *ledger, Error **error)
+{
+    return db_commit(repo_db(ledger->repo, NULL), error);
+}
+
+static bool finish(Ledger *ledger, const Lease *lease, const WorkResult *result, Error **error)
+{
+    json_t *argument = under(lease, ending_to_json(&result->ending));
+
+    json_object_update_new(argument, json_pack("{sI sI sO* sO*}", "written", (json_int_t)result->written,
+                                               "rollbacks", (json_int_t)result->rollbacks, "exported",
+                                               result->exported, "files", result->files));
+    return perform(ledger, "finish", argument, closing_mode(ledger), error);
+}
+
+static bool release(Ledger *ledger, const Lease *lease, Error **error)
+{
+    return perform(ledger, "release", under(lease, json_object()), CALL_PLAIN, error);
+}
+
+static void reset(Ledger *ledger)
+{
+    repo_reset(ledger->repo);
+}
+
+static Ledger *share(const Ledger *ledger)
+{
+    return ledger_new_postgres(repo_settings(ledger->repo));
+}
+
+static void free_ledger(Ledger *ledger)
+{
+    json_decref(((PostgresLedger *)ledger)->plan);
+    repo_free(ledger->repo);
+    g_free(ledger);
+}
+
+Ledger *ledger_new_postgres(const RepoSettings *settings)
+{
+    PostgresLedger *self = g_new0(PostgresLedger, 1);
+
+    self->ledger = (Ledger){
+        .load = load,
+        .apply = apply,
+        .claim = claim,
+        .list = list,
+        .plan = plan,
+        .begin = begin,
+        .record = record,
+        .commit = commit,
+        .finish = finish,
+        .release = release,
+        .reset = reset,
+        .share = share,
+        .free = free_ledger,
+        .repo = repo_new(settings),
+    };
+    return &self->ledger;
+}

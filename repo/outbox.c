@@ -1,0 +1,30 @@
+#include "repo/outbox.h"
+
+#include "sql/repo.h"
+
+json_t *outbox_take(Repo *repo, int most, int64_t reserve_ms, Error **error)
+{
+    g_autoptr(PGresult) rows =
+        repo_query(repo, SQL_REPO_OUTBOX_TAKE, DB_ARGS(DB_LONG(most), DB_LONG(reserve_ms)), error);
+    json_t *taken = rows ? json_array() : NULL;
+
+    for (int row = 0; row < PQntuples(rows); row++)
+        json_array_append_new(taken, json_pack("{ss ss so}", "id", db_text(rows, row, 0), "kind",
+                                               db_text(rows, row, 1), "facts",
+                                               json_loads(db_text(rows, row, 2), 0, NULL)));
+    return taken;
+}
+
+bool outbox_delete(Repo *repo, const json_t *taken, Error **error)
+{
+    g_autoptr(GString) ids = g_string_new("{");
+    size_t index;
+    json_t *entry;
+
+    json_array_foreach (taken, index, entry)
+        g_string_append_printf(ids, "%s%s", index ? "," : "", context_string(entry, "id"));
+    g_string_append_c(ids, '}');
+    g_autoptr(PGresult) result = repo_query(repo, SQL_REPO_OUTBOX_DELETE, DB_ARGS(ids->str), error);
+
+    return result != NULL;
+}

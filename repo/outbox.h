@@ -1,0 +1,11 @@
+/* Messages that were stored with the change that caused them, and wait to be published. */
+#pragma once
+
+#include "repo/repo.h"
+
+/* Reserves the oldest for `reserve_ms`, with no transaction left open. Returns a list of objects with "id",
+ * "kind" and "facts". */
+json_t *outbox_take(Repo *repo, int most, int64_t reserve_ms, Error **error);
+
+/* Once they are published. */
+bool outbox_delete(Repo *repo, const json_t *taken, Error **error);

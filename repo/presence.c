@@ -1,0 +1,36 @@
+#include "repo/presence.h"
+
+static json_t *call(Repo *repo, const char *routine, json_t *argument, Error **error)
+{
+    json_t *answer = repo_call(repo, routine, argument, CALL_PLAIN, error);
+
+    if (!answer)
+        repo_reset(repo);
+    return answer;
+}
+
+json_t *presence_beat(Repo *repo, Presence *presence, Error **error)
+{
+    g_autoptr(json_t) answer = call(repo, "heartbeat",
+                                    json_pack("{sI ss si sb sI}", "worker", (json_int_t)presence->worker_id,
+                                              "name", presence->name, "slots", presence->slots, "serves",
+                                              presence->serves, "lease_ms", (json_int_t)presence->lease_ms),
+                                    error);
+    json_t *claims = json_object_get(answer, "claims");
+
+    if (!answer)
+        return NULL;
+    if (!presence->worker_id)
+        presence->worker_id = context_long(answer, "worker", 0);
+    return json_is_object(claims) ? json_incref(claims) : json_object();
+}
+
+void presence_leave(Repo *repo, const Presence *presence)
+{
+    json_decref(call(repo, "leave", json_pack("{sI}", "worker", (json_int_t)presence->worker_id), NULL));
+}
+
+json_t *presence_sweep(Repo *repo, int64_t overdue_ms, Error **error)
+{
+    return call(repo, "sweep", json_pack("{sI}", "overdue_ms", (json_int_t)overdue_ms), error);
+}

@@ -1,0 +1,23 @@
+/* Being known to be alive, and acting on those who are not. */
+#pragma once
+
+#include "repo/repo.h"
+
+typedef struct {
+    int64_t worker_id; /* 0 until the first heartbeat */
+    const char *name;
+    int slots;
+    bool serves; /* false for a `run` */
+    int64_t lease_ms;
+} Presence;
+
+/* The process counts as dead as soon as this connection is gone. Returns an object that has, under each epoch
+ * that the process owns, whether that should stop. */
+json_t *presence_beat(Repo *repo, Presence *presence, Error **error);
+
+void presence_leave(Repo *repo, const Presence *presence);
+
+/* Frees the work of dead workers. Returns an object: "taken", the execution of each piece that was freed;
+ * "waiting", how much work waits; "orphaned", executions whose `run` is dead; "overdue", executions that have
+ * waited longer than `overdue_ms` for a decision. */
+json_t *presence_sweep(Repo *repo, int64_t overdue_ms, Error **error);

@@ -1,0 +1,1 @@
+INSERT INTO tranche.tranche_migration (version, table_prefix) VALUES ($1, $2)

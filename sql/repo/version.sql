@@ -1,0 +1,1 @@
+SELECT version, table_prefix FROM tranche.tranche_migration ORDER BY version DESC LIMIT 1

@@ -1,0 +1,131 @@
+-- Building blocks that write Spring Batch's rows. Routines are installed anew with every migration. Those that
+-- the program calls take and return one JSON value and set the search path; the others inherit it.
+
+CREATE OR REPLACE FUNCTION tranche.tranche_now() RETURNS timestamp LANGUAGE sql AS $$
+    SELECT clock_timestamp() AT TIME ZONE 'UTC'
+$$;
+
+-- A context in the form that Spring's Jackson serializer reads. Spring ignores short_context when it is cut.
+CREATE OR REPLACE FUNCTION tranche.tranche_context_columns(context jsonb, OUT short text, OUT whole text)
+LANGUAGE plpgsql IMMUTABLE AS $$
+BEGIN
+    short := '{"@class":"java.util.HashMap"' || CASE WHEN context = '{}' THEN '' ELSE ',' END || substr(context::text, 2);
+    IF length(short) > 2500 THEN
+        whole := short;
+        short := left(short, 2492) || ' ...';
+    END IF;
+END $$;
+
+CREATE OR REPLACE FUNCTION tranche.tranche_context_of(short text, whole text) RETURNS jsonb
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT coalesce(whole, short)::jsonb - '@class'
+$$;
+
+CREATE OR REPLACE FUNCTION tranche.tranche_set_context(step bigint, context jsonb) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    stored record := tranche_context_columns(context);
+BEGIN
+    UPDATE batch_step_execution_context SET short_context = stored.short, serialized_context = stored.whole
+    WHERE step_execution_id = step;
+END $$;
+
+-- Adds values to a job execution's context.
+CREATE OR REPLACE FUNCTION tranche.tranche_export(execution bigint, exported jsonb) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    IF exported <> '{}' THEN
+        UPDATE batch_job_execution_context
+        SET (short_context, serialized_context) = (
+            SELECT * FROM tranche_context_columns(tranche_context_of(short_context, serialized_context) || exported))
+        WHERE job_execution_id = execution;
+    END IF;
+END $$;
+
+CREATE OR REPLACE FUNCTION tranche.tranche_announce(work tranche.tranche_work) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    IF work.runner = 0 AND NOT work.held THEN
+        INSERT INTO tranche_outbox (kind, facts)
+        VALUES ('assignment', jsonb_build_object(
+            'work_id', work.work_id, 'job', work.job_name, 'execution_id', work.job_execution_id,
+            'step_execution_id', work.step_execution_id, 'phase', work.phase,
+            'step', (SELECT step_name FROM batch_step_execution WHERE step_execution_id = work.step_execution_id)));
+    END IF;
+END $$;
+
+CREATE OR REPLACE FUNCTION tranche.tranche_queue(
+    execution tranche.tranche_execution, step bigint, parent bigint, phase text, held boolean
+) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    work tranche_work;
+BEGIN
+    INSERT INTO tranche_work (job_name, job_execution_id, step_execution_id, parent_id, runner, phase, held)
+    VALUES (execution.job_name, execution.job_execution_id, step, parent, execution.runner, phase, held)
+    RETURNING * INTO work;
+    IF work.runner = 0 THEN
+        PERFORM tranche_announce(work);
+    END IF;
+END $$;
+
+-- Adds a step execution that is STARTING, and returns its id.
+CREATE OR REPLACE FUNCTION tranche.tranche_add_step(execution bigint, name text, context jsonb) RETURNS bigint
+LANGUAGE plpgsql AS $$
+DECLARE
+    id bigint := nextval('batch_step_execution_seq');
+    at timestamp := tranche_now();
+    stored record := tranche_context_columns(context);
+BEGIN
+    INSERT INTO batch_step_execution (
+        step_execution_id, version, step_name, job_execution_id, create_time, status, commit_count, read_count,
+        filter_count, write_count, read_skip_count, write_skip_count, process_skip_count, rollback_count,
+        exit_code, exit_message, last_updated)
+    VALUES (id, 0, name, execution, at, 'STARTING', 0, 0, 0, 0, 0, 0, 0, 0, 'EXECUTING', '', at);
+    INSERT INTO batch_step_execution_context (step_execution_id, short_context, serialized_context)
+    VALUES (id, stored.short, stored.whole);
+    RETURN id;
+END $$;
+
+-- Gives a manager step the sums of its partitions. Any other step is left as it is.
+CREATE OR REPLACE FUNCTION tranche.tranche_sum_partitions(step bigint) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    IF EXISTS (SELECT FROM tranche_step WHERE parent_id = step) THEN
+        UPDATE batch_step_execution
+        SET (commit_count, read_count, filter_count, write_count, read_skip_count, write_skip_count,
+             process_skip_count, rollback_count) = (
+            SELECT sum(p.commit_count), sum(p.read_count), sum(p.filter_count), sum(p.write_count),
+                   sum(p.read_skip_count), sum(p.write_skip_count), sum(p.process_skip_count), sum(p.rollback_count)
+            FROM tranche_step JOIN batch_step_execution AS p USING (step_execution_id)
+            WHERE parent_id = step)
+        WHERE step_execution_id = step;
+    END IF;
+END $$;
+
+-- `result` holds status, exit_code and exit_message, and may hold written and rollbacks.
+CREATE OR REPLACE FUNCTION tranche.tranche_end_step(step bigint, result jsonb) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    at timestamp := tranche_now();
+    written bigint := coalesce((result ->> 'written')::bigint, 0);
+    own tranche_step;
+BEGIN
+    SELECT * INTO own FROM tranche_step WHERE step_execution_id = step;
+    UPDATE batch_step_execution
+    SET status = result ->> 'status', exit_code = result ->> 'exit_code',
+        exit_message = left(coalesce(result ->> 'exit_message', ''), 2500),
+        read_count = read_count + written, write_count = write_count + written,
+        rollback_count = rollback_count + coalesce((result ->> 'rollbacks')::bigint, 0),
+        version = version + 1, end_time = at, last_updated = at
+    WHERE step_execution_id = step;
+    IF own.parent_id IS NULL THEN
+        PERFORM tranche_sum_partitions(step);
+        IF result ->> 'status' = 'COMPLETED' THEN
+            DELETE FROM tranche_stretch WHERE load_id = own.load_id;
+        END IF;
+    END IF;
+END $$;
+
+CREATE OR REPLACE FUNCTION tranche.tranche_parameters(execution bigint) RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN (
+        SELECT coalesce(jsonb_agg(jsonb_build_object(
+            'name', parameter_name, 'type', parameter_type, 'value', coalesce(parameter_value, ''),
+            'identifying', upper(identifying) = 'Y')), '[]')
+        FROM batch_job_execution_params WHERE job_execution_id = execution);
+END $$;

@@ -1,0 +1,133 @@
+-- Who is alive, and taking work from those who are not. Advisory locks are keyed on a table of this schema and
+-- a number: a worker holds (tranche_worker, its id) for its session, and each transaction of a claim holds
+-- (tranche_work, its epoch).
+
+CREATE OR REPLACE FUNCTION tranche.tranche_lock_id(id bigint) RETURNS integer LANGUAGE sql IMMUTABLE AS $$
+    SELECT (id % 2147483647)::integer
+$$;
+
+CREATE OR REPLACE FUNCTION tranche.tranche_lock_holders(class regclass) RETURNS TABLE (id integer, holder integer)
+LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN QUERY
+    SELECT objid::integer, pid FROM pg_lock_status()
+    WHERE locktype = 'advisory' AND classid = class AND objsubid = 2 AND granted
+      AND database = (SELECT oid FROM pg_database WHERE datname = current_database());
+END $$;
+
+-- A worker whose connection is gone is dead at once, and a silent one when its lease ends. After a restart of
+-- the server, everyone has one lease in which to come back.
+CREATE OR REPLACE FUNCTION tranche.tranche_living() RETURNS SETOF tranche.tranche_worker LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN QUERY
+    SELECT * FROM tranche_worker
+    WHERE CASE WHEN heartbeat_at < pg_postmaster_start_time()
+        THEN clock_timestamp() < pg_postmaster_start_time() + lease
+        ELSE clock_timestamp() < heartbeat_at + lease
+            AND tranche_lock_id(worker_id) IN (SELECT id FROM tranche_lock_holders('tranche_worker'))
+    END;
+END $$;
+
+-- Says that a process lives, and registers it if it has no id yet. Returns its id, and for each epoch that it
+-- owns whether that should stop.
+CREATE OR REPLACE FUNCTION tranche.tranche_heartbeat(p jsonb) RETURNS jsonb
+LANGUAGE plpgsql SET search_path = tranche, pg_temp AS $$
+DECLARE
+    me bigint := coalesce(nullif((p ->> 'worker')::bigint, 0), nextval('tranche_worker_worker_id_seq'));
+    term interval := (p ->> 'lease_ms')::bigint * interval '1 ms';
+    class integer := 'tranche_worker'::regclass::oid::integer;
+BEGIN
+    IF (p ->> 'worker') = '0' OR tranche_lock_id(me) NOT IN (SELECT id FROM tranche_lock_holders('tranche_worker')) THEN
+        PERFORM pg_try_advisory_lock(class, tranche_lock_id(me));
+    END IF;
+    -- A heartbeat that a crash loses does no harm, and a slow disk must not make anyone look dead.
+    SET LOCAL synchronous_commit = off;
+    IF NOT EXISTS (SELECT FROM tranche_worker WHERE worker_id = me AND heartbeat_at > now() - term / 10) THEN
+        INSERT INTO tranche_worker (worker_id, name, slots, serves, lease)
+        VALUES (me, p ->> 'name', (p ->> 'slots')::integer, (p ->> 'serves')::boolean, term)
+        ON CONFLICT (worker_id) DO UPDATE SET heartbeat_at = now();
+    END IF;
+    IF (p ->> 'worker') = '0' THEN
+        RETURN jsonb_build_object('worker', me);
+    END IF;
+    RETURN jsonb_build_object('worker', me, 'claims', (
+        SELECT jsonb_object_agg(epoch, status NOT IN ('STARTING', 'STARTED'))
+        FROM tranche_work JOIN batch_job_execution USING (job_execution_id)
+        WHERE owner = me));
+END $$;
+
+CREATE OR REPLACE FUNCTION tranche.tranche_leave(p jsonb) RETURNS jsonb
+LANGUAGE plpgsql SET search_path = tranche, pg_temp AS $$
+BEGIN
+    SET LOCAL synchronous_commit = off;
+    DELETE FROM tranche_worker WHERE worker_id = (p ->> 'worker')::bigint;
+    RETURN '{}';
+END $$;
+
+-- Ends the transaction that an epoch has open, and keeps it from opening another until the caller commits.
+-- Without the right to end it, the fence still keeps it from committing.
+CREATE OR REPLACE FUNCTION tranche.tranche_evict(epoch bigint) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    class integer := 'tranche_work'::regclass::oid::integer;
+BEGIN
+    FOR attempt IN 1..100 LOOP
+        EXIT WHEN pg_try_advisory_xact_lock(class, tranche_lock_id(epoch));
+        PERFORM pg_terminate_backend(holder) FROM tranche_lock_holders('tranche_work') WHERE id = tranche_lock_id(epoch);
+        PERFORM pg_sleep(0.005);
+    END LOOP;
+EXCEPTION WHEN insufficient_privilege THEN
+    NULL;
+END $$;
+
+-- Frees the work of dead workers. Returns how much waits, the executions that are overdue for a decision, and
+-- those whose `run` has died.
+CREATE OR REPLACE FUNCTION tranche.tranche_sweep(p jsonb) RETURNS jsonb
+LANGUAGE plpgsql SET search_path = tranche, pg_temp AS $$
+DECLARE
+    -- Owners are listed before the living are, so that nobody who joins in between is taken for dead.
+    claimed tranche_work[] := ARRAY(SELECT w FROM tranche_work AS w WHERE owner IS NOT NULL AND runner = 0);
+    runners bigint[] := ARRAY(SELECT runner FROM tranche_execution WHERE stage <> 'ended' AND runner <> 0);
+    living bigint[] := ARRAY(SELECT worker_id FROM tranche_living());
+    overdue timestamptz := now() - (p ->> 'overdue_ms')::bigint * interval '1 ms';
+    lost tranche_work;
+    taken jsonb := '[]';
+BEGIN
+    IF pg_try_advisory_xact_lock('tranche_outbox'::regclass::oid::integer, 0) THEN
+        FOR lost IN SELECT * FROM unnest(claimed) WHERE owner <> ALL (living) LOOP
+            PERFORM tranche_evict(lost.epoch);
+            UPDATE tranche_work
+            SET owner = NULL, slot = NULL, epoch = NULL, queued_at = now(),
+                losses = losses + (NOT EXISTS (
+                    SELECT FROM tranche_worker
+                    WHERE worker_id = lost.owner AND heartbeat_at < pg_postmaster_start_time()))::integer
+            WHERE work_id = (
+                SELECT work_id FROM tranche_work WHERE work_id = lost.work_id AND epoch = lost.epoch
+                FOR UPDATE SKIP LOCKED);
+            CONTINUE WHEN NOT FOUND;
+            UPDATE tranche_step SET takeovers = takeovers + 1 WHERE step_execution_id = lost.step_execution_id;
+            PERFORM tranche_announce(lost);
+            taken := taken || to_jsonb(lost.job_execution_id);
+        END LOOP;
+        DELETE FROM tranche_worker WHERE worker_id IN (
+            SELECT worker_id FROM tranche_worker
+            WHERE worker_id <> ALL (living) AND heartbeat_at < now() - lease
+              AND NOT EXISTS (SELECT FROM tranche_work WHERE owner = worker_id)
+            FOR UPDATE SKIP LOCKED);
+    END IF;
+    RETURN jsonb_build_object(
+        'taken', taken,
+        'waiting', (
+            SELECT count(*) FROM (
+                SELECT FROM tranche_work WHERE runner = 0 AND owner IS NULL AND NOT held LIMIT 1000) AS w),
+        'orphaned', (
+            SELECT jsonb_agg(job_execution_id) FROM tranche_execution
+            WHERE stage <> 'ended' AND runner = ANY (runners) AND runner <> ALL (living)),
+        'overdue', (
+            SELECT jsonb_agg(job_execution_id) FROM (
+                SELECT job_execution_id FROM tranche_execution
+                WHERE stage <> 'ended' AND runner = 0 AND news > heard AND news_at < overdue
+                UNION
+                SELECT min(job_execution_id) FROM tranche_execution
+                WHERE stage = 'waiting' AND news_at < overdue GROUP BY job_name
+                ORDER BY 1 LIMIT 200) AS due));
+END $$;

@@ -1,0 +1,158 @@
+-- The plan of a chunk step, and its checkpoints.
+
+-- A stretch is [source, first_offset, first_line, last_line, records, digest].
+CREATE OR REPLACE FUNCTION tranche.tranche_add_stretches(load uuid, stretches jsonb) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO tranche_stretch (load_id, source, first_offset, first_line, last_line, records, digest)
+    SELECT load, (s -> 0)::integer, (s -> 1)::bigint, (s -> 2)::bigint, (s -> 3)::bigint, (s -> 4)::integer, (s -> 5)::bigint
+    FROM jsonb_array_elements(stretches) AS s;
+END $$;
+
+CREATE OR REPLACE FUNCTION tranche.tranche_stretches(p jsonb) RETURNS jsonb
+LANGUAGE plpgsql STABLE SET search_path = tranche, pg_temp AS $$
+BEGIN
+    RETURN (
+        SELECT coalesce(jsonb_agg(
+            jsonb_build_array(source, first_offset, first_line, last_line, records, digest)
+            ORDER BY source, first_offset), '[]')
+        FROM tranche_stretch WHERE load_id = (p ->> 'load')::uuid);
+END $$;
+
+-- The latest context of each range, in order.
+CREATE OR REPLACE FUNCTION tranche.tranche_parts(p jsonb) RETURNS jsonb
+LANGUAGE plpgsql STABLE SET search_path = tranche, pg_temp AS $$
+BEGIN
+    RETURN (
+        SELECT coalesce(jsonb_agg(tranche_context_of(c.short_context, c.serialized_context) ORDER BY part.place), '[]')
+        FROM tranche_load, unnest(parts) WITH ORDINALITY AS part (step, place)
+        JOIN batch_step_execution_context AS c ON c.step_execution_id = part.step
+        WHERE load_id = (p ->> 'load')::uuid);
+END $$;
+
+-- The plans of an instance's loads that have staged something and not published it.
+CREATE OR REPLACE FUNCTION tranche.tranche_staged_loads(p jsonb) RETURNS jsonb
+LANGUAGE plpgsql STABLE SET search_path = tranche, pg_temp AS $$
+BEGIN
+    RETURN (
+        SELECT coalesce(jsonb_object_agg(replace(load_id::text, '-', ''), plan), '{}') FROM tranche_load
+        WHERE job_instance_id = (p ->> 'instance')::bigint AND publishes AND NOT discarded);
+END $$;
+
+-- A changed input is read again wherever it was not committed, so the earlier rejects no longer stand.
+CREATE OR REPLACE FUNCTION tranche.tranche_withdraw_rejects(load uuid) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    steps bigint[];
+BEGIN
+    WITH withdrawn AS (DELETE FROM tranche_reject WHERE load_id = load RETURNING step_execution_id)
+    SELECT array_agg(DISTINCT step_execution_id) INTO steps FROM withdrawn;
+    UPDATE batch_step_execution
+    SET read_count = read_count - process_skip_count - write_skip_count,
+        read_skip_count = 0, process_skip_count = 0, write_skip_count = 0
+    WHERE step_execution_id = ANY (steps);
+    PERFORM tranche_sum_partitions(parent_id)
+    FROM (SELECT DISTINCT parent_id FROM tranche_step WHERE step_execution_id = ANY (steps)) AS managers;
+    UPDATE tranche_load SET skipped = 0 WHERE load_id = load;
+END $$;
+
+-- Stores the plan. "ranges" holds each range's context, or null for one that is complete. A single range stays
+-- with the step and its lease; several become partitions, and the step waits for them.
+CREATE OR REPLACE FUNCTION tranche.tranche_plan(p jsonb) RETURNS jsonb
+LANGUAGE plpgsql SET search_path = tranche, pg_temp AS $$
+DECLARE
+    work tranche_work := tranche_fence(p);
+    load uuid := p ->> 'load';
+    own tranche_step;
+    execution tranche_execution;
+    steps bigint[] := '{}';
+    earlier bigint[] := (SELECT parts FROM tranche_load WHERE load_id = load);
+    queued integer := 0;
+    context jsonb;
+    place integer := 0;
+BEGIN
+    SELECT * INTO own FROM tranche_step WHERE step_execution_id = work.step_execution_id;
+    IF own.load_id <> load THEN
+        UPDATE tranche_load SET discarded = true WHERE load_id = own.load_id;
+        DELETE FROM tranche_stretch WHERE load_id = own.load_id;
+        DELETE FROM tranche_reject WHERE load_id = own.load_id;
+        UPDATE tranche_step SET load_id = load WHERE step_execution_id = work.step_execution_id;
+    END IF;
+    IF p ? 'stretches' THEN
+        PERFORM tranche_withdraw_rejects(load);
+        DELETE FROM tranche_stretch WHERE load_id = load;
+        PERFORM tranche_add_stretches(load, p -> 'stretches');
+    END IF;
+
+    IF jsonb_array_length(p -> 'ranges') = 1 THEN
+        PERFORM tranche_set_context(work.step_execution_id, p -> 'ranges' -> 0);
+        UPDATE tranche_work SET phase = 'range' WHERE work_id = work.work_id;
+        steps := ARRAY[work.step_execution_id];
+    ELSE
+        SELECT * INTO execution FROM tranche_execution WHERE job_execution_id = work.job_execution_id;
+        FOR context IN SELECT jsonb_array_elements(p -> 'ranges') LOOP
+            place := place + 1;
+            IF context = 'null' THEN
+                steps[place] := earlier[place];
+                CONTINUE;
+            END IF;
+            steps[place] := tranche_add_step(work.job_execution_id, (p ->> 'name') || ':partition' || (place - 1), context);
+            INSERT INTO tranche_step (step_execution_id, job_instance_id, parent_id, part, load_id)
+            VALUES (steps[place], own.job_instance_id, work.step_execution_id, place - 1, load);
+            queued := queued + 1;
+            PERFORM tranche_queue(execution, steps[place], work.step_execution_id, 'range', queued > (p ->> 'max_parallel')::bigint);
+        END LOOP;
+        PERFORM tranche_retire(work);
+    END IF;
+
+    INSERT INTO tranche_load (load_id, job_instance_id, plan, planned_by, notes, publishes, staged, parts)
+    VALUES (load, own.job_instance_id, p ->> 'plan', work.epoch, p -> 'notes', (p ->> 'publishes')::boolean,
+            (p ->> 'staged')::boolean, steps)
+    ON CONFLICT (load_id) DO UPDATE
+    SET plan = excluded.plan, planned_by = excluded.planned_by, notes = excluded.notes, parts = excluded.parts;
+    PERFORM tranche_export(work.job_execution_id, p -> 'exported');
+    RETURN '{}';
+END $$;
+
+-- Moves a step's checkpoint, in the transaction that holds the chunk's rows. It raises unless the caller owns
+-- the work and the checkpoint is the next one; a "replay" of one that is already stored does nothing.
+CREATE OR REPLACE FUNCTION tranche.tranche_record(p jsonb) RETURNS jsonb
+LANGUAGE plpgsql SET search_path = tranche, pg_temp AS $$
+DECLARE
+    work tranche_work := tranche_fence(p);
+    c jsonb := p -> 'checkpoint';
+    n jsonb := c -> 'counts';
+    step bigint := c ->> 'step';
+    load uuid;
+    total bigint;
+BEGIN
+    UPDATE tranche_step SET serial = serial + 1
+    WHERE step_execution_id = step AND serial = (c ->> 'serial')::bigint - 1 RETURNING load_id INTO load;
+    IF NOT FOUND AND (p ->> 'replay')::boolean THEN
+        RETURN '{}';
+    ELSIF NOT FOUND THEN
+        RAISE USING errcode = 'TR001', message = 'the checkpoint has moved';
+    END IF;
+    UPDATE batch_step_execution
+    SET commit_count = commit_count + (n -> 'commit_count')::bigint,
+        read_count = read_count + (n -> 'read_count')::bigint,
+        filter_count = filter_count + (n -> 'filter_count')::bigint,
+        write_count = write_count + (n -> 'write_count')::bigint,
+        read_skip_count = read_skip_count + (n -> 'read_skip_count')::bigint,
+        process_skip_count = process_skip_count + (n -> 'process_skip_count')::bigint,
+        write_skip_count = write_skip_count + (n -> 'write_skip_count')::bigint,
+        rollback_count = rollback_count + (n -> 'rollback_count')::bigint,
+        version = version + 1, last_updated = tranche_now()
+    WHERE step_execution_id = step;
+    PERFORM tranche_set_context(step, c -> 'context');
+    PERFORM tranche_add_stretches(load, c -> 'stretches');
+
+    -- A reject is [source, line, kind, sqlstate, column, reason, raw in Base64].
+    IF c -> 'rejects' <> '[]' THEN
+        INSERT INTO tranche_reject (load_id, step_execution_id, source, line, kind, sqlstate, column_name, reason, raw)
+        SELECT load, step, r ->> 0, (r -> 1)::bigint, r ->> 2, r ->> 3, r ->> 4, r ->> 5, decode(r ->> 6, 'base64')
+        FROM jsonb_array_elements(c -> 'rejects') AS r;
+        UPDATE tranche_load SET skipped = skipped + jsonb_array_length(c -> 'rejects')
+        WHERE load_id = load RETURNING skipped INTO total;
+    END IF;
+    RETURN jsonb_build_object('skipped', total, 'stopping', (
+        SELECT status NOT IN ('STARTING', 'STARTED') FROM batch_job_execution WHERE job_execution_id = work.job_execution_id));
+END $$;

@@ -1,0 +1,70 @@
+#include "worker/cli/launching.h"
+
+#include "engine/arguments.h"
+#include "engine/summary.h"
+#include "worker/catalog.h"
+#include "worker/cli/report.h"
+#include "worker/foreground.h"
+#include "worker/signals.h"
+
+Job *find_job(const Config *config, const char *name, Error **error)
+{
+    if (strchr(name, '/') || g_str_has_suffix(name, ".json"))
+        return job_load(name, error);
+    g_autoptr(Catalog) catalog = catalog_open(config->given.jobs, false, error);
+
+    if (!catalog)
+        error_prefix(error, "job \"%s\": ", name);
+    return catalog ? catalog_find(catalog, name, error) : NULL;
+}
+
+json_t *parse_arguments(char *const *words, Error **error)
+{
+    g_autoptr(json_t) arguments = json_object();
+
+    for (; *words; words++) {
+        if (!arguments_add(arguments, *words, error))
+            return NULL;
+    }
+    return g_steal_pointer(&arguments);
+}
+
+Job *adjust_job(const Invocation *invocation, Job *job, Error **error)
+{
+    const char *limit = context_string(invocation->flags, "skip-limit");
+
+    return limit ? job_with_skip_limit(job, limit, error) : job_ref(job);
+}
+
+/* With --json even a refusal is one object: that of the execution in the way, if there is one. */
+static void print_refusal(Ledger *ledger, int64_t execution_id, const Error *cause)
+{
+    g_autoptr(json_t) summary = execution_id ? summary_load(ledger, execution_id, NULL) : NULL;
+    g_autoptr(json_t) refusal =
+        json_pack("{ss ss}", "refused", refusal_code(error_kind(cause)), "reason", cause->message);
+
+    json_object_update(refusal, summary);
+    if (refusal)
+        print_json(refusal);
+}
+
+ExitStatus run_here(const Invocation *invocation, Ledger *ledger, Launch request, int64_t restarted_id,
+                    Error **error)
+{
+    g_autofree char *here = g_get_current_dir();
+    Ran ran = {0};
+
+    request.reach = (Reach){here};
+    request.next |= context_bool(invocation->flags, "next");
+    request.again |= context_bool(invocation->flags, "again");
+    signals_watch();
+    if (!foreground_run(invocation->config, ledger, request, restarted_id, &ran, error)) {
+        if (invocation->json)
+            print_refusal(ledger, ran.execution_id, *error);
+        return EXIT_FAILED;
+    }
+    g_autoptr(json_t) summary = summary_load(ledger, ran.execution_id, error);
+    ExitStatus status = summary ? report_end(summary, invocation->json) : EXIT_FAILED;
+
+    return status == EXIT_FAILED && ran.misdefined ? EXIT_USAGE : status;
+}

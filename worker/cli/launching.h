@@ -1,0 +1,32 @@
+/* What the commands that launch a job share. */
+#pragma once
+
+#include "engine/launch.h"
+#include "worker/cli/command.h"
+
+#define FLAG_NEXT                                                                                            \
+    {                                                                                                        \
+        "next", FLAG_SWITCH, NULL, "Launch a new instance, with the next run.id."                            \
+    }
+#define FLAG_AGAIN                                                                                           \
+    {                                                                                                        \
+        "again", FLAG_SWITCH, NULL, "Launch even if the instance is complete or the file was loaded before." \
+    }
+#define FLAG_SKIP_LIMIT                                                                                      \
+    {                                                                                                        \
+        "skip-limit", FLAG_VALUE, "N", "Set aside up to N bad records a step, or \"unlimited\"."             \
+    }
+
+/* `name` is a job file's path, or the name of a job in the folder of job files. */
+Job *find_job(const Config *config, const char *name, Error **error);
+
+/* From name=value words. */
+json_t *parse_arguments(char *const *words, Error **error);
+
+/* Applies --skip-limit, if given. The caller owns a reference. */
+Job *adjust_job(const Invocation *invocation, Job *job, Error **error);
+
+/* Runs a launch in the foreground, with --next and --again if given, and reports its end. With
+ * `restarted_id`, it restarts that execution instead. */
+ExitStatus run_here(const Invocation *invocation, Ledger *ledger, Launch request, int64_t restarted_id,
+                    Error **error);

@@ -1,0 +1,92 @@
+/* `restart`: goes on with an instance where it was run before, with the job's file as it is now. */
+#include "core/log.h"
+#include "engine/advance.h"
+#include "engine/summary.h"
+#include "worker/catalog.h"
+#include "worker/cli/launching.h"
+#include "worker/cli/report.h"
+
+#include <inttypes.h>
+
+#define POLL_US (100 * G_TIME_SPAN_MILLISECOND)
+
+static Job *current_job(const Config *config, const Job *stored, Error **error)
+{
+    bool in_place = stored->file && g_file_test(stored->file, G_FILE_TEST_EXISTS);
+    g_autoptr(Catalog) catalog =
+        stored->file && !in_place ? catalog_open(config->given.jobs, false, NULL) : NULL;
+    g_autoptr(Job) job = catalog ? catalog_find(catalog, stored->name, NULL) : NULL;
+
+    if (in_place)
+        job = job_load(stored->file, error);
+    else if (!job && stored->file)
+        log_warn("%s is not here, so the job restarts as it was stored", stored->file);
+    if (!job)
+        return in_place ? NULL : job_ref((Job *)stored);
+    if (strcmp(job->name, stored->name) == 0)
+        return g_steal_pointer(&job);
+    error_raise(error, ERROR_USAGE, "%s now defines the job \"%s\" instead of \"%s\"", job->file, job->name,
+                stored->name);
+    return NULL;
+}
+
+static ExitStatus run_on_workers(const Invocation *invocation, Ledger *ledger, const Launch *request,
+                                 int64_t id, Error **error)
+{
+    Launched launched;
+
+    if (!launch_restart(ledger, id, request, &launched, error) ||
+        !advance(ledger, launched.execution_id, NULL, error))
+        return EXIT_FAILED;
+    log_info("the workers go on as execution %" PRId64, launched.execution_id);
+    for (bool wait = !context_bool(invocation->flags, "no-wait"); wait; g_usleep(POLL_US)) {
+        g_autoptr(JobState) state = decision_load(ledger, &(JobKey){launched.execution_id}, error);
+
+        if (!state)
+            return EXIT_FAILED;
+        wait = execution_is_running(&state->execution);
+    }
+    g_autoptr(json_t) summary = summary_load(ledger, launched.execution_id, error);
+
+    if (summary && !context_bool(invocation->flags, "no-wait"))
+        return report_end(summary, invocation->json);
+    if (summary && invocation->json)
+        print_json(summary);
+    return EXIT_COMPLETED;
+}
+
+static ExitStatus restart(const Invocation *invocation, Error **error)
+{
+    int64_t id;
+
+    if (!parse_number(invocation->arguments[0], "an execution's id", &id, error))
+        return EXIT_USAGE;
+    g_autoptr(Ledger) ledger = config_open_ledger(invocation->config, error);
+    g_autoptr(JobState) state = ledger ? decision_load(ledger, &(JobKey){id, .presence = true}, error) : NULL;
+    g_autoptr(Definition) stored = state ? launch_stored_definition(state, error) : NULL;
+    g_autoptr(Job) current = stored ? current_job(invocation->config, stored->job, error) : NULL;
+    g_autoptr(Job) job = current ? adjust_job(invocation, current, error) : NULL;
+    const Launch request = {job, .again = context_bool(invocation->flags, "again")};
+
+    if (!job)
+        return EXIT_FAILED;
+    return !state->execution.runner && state->owner ? run_on_workers(invocation, ledger, &request, id, error)
+                                                    : run_here(invocation, ledger, request, id, error);
+}
+
+static const Flag FLAGS[] = {
+    FLAG_SKIP_LIMIT,
+    {"again", FLAG_SWITCH, NULL, "Go on even if that puts old data over a newer load."},
+    {"no-wait", FLAG_SWITCH, NULL, "If the workers take it, return at once."},
+    {0},
+};
+
+const Command restart_command = {
+    "restart",
+    "ID",
+    "Go on with a failed or stopped execution: on the workers if it was theirs and one lives, else here.",
+    1,
+    1,
+    FLAGS,
+    restart,
+};

@@ -1,0 +1,49 @@
+/* The process's settings. Each is a flag and a variable, and the flag wins. It does not change once resolved.
+ */
+#pragma once
+
+#include "messaging/bus.h"
+#include "repo/ledger.h"
+#include "repo/migrate.h"
+
+/* As given; NULL where there is neither a value nor a default. */
+typedef struct {
+    char *db, *schema, *table_prefix, *migrate;
+    char *brokers, *kafka_config, *topic_prefix;
+    char *jobs, *data, *slots, *lease, *patience, *sweep;
+} ConfigTexts;
+
+typedef struct {
+    const char *flag; /* the variable is TRANCHE_ and this in capitals */
+    size_t offset;    /* in ConfigTexts */
+    const char *placeholder, *fallback, *help;
+} ConfigOption;
+
+/* Ends with {0}. */
+extern const ConfigOption CONFIG_OPTIONS[];
+
+typedef struct {
+    ConfigTexts given;
+    RepoSettings repo; /* its conninfo is NULL if no database is configured */
+    MigrateMode migrate;
+    KafkaSettings kafka;
+    int slots;
+    int64_t lease_ms, patience_ms;
+    bool sweep;
+    char *process_name; /* host and process id */
+} Config;
+
+/* Free it with g_free. */
+char *config_variable(const ConfigOption *option);
+
+/* Completes `given` from the environment and the defaults, and checks it. */
+bool config_resolve(Config *config, Error **error);
+void config_clear(Config *config);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Config, config_clear)
+
+/* Connects to the repository, and creates or upgrades it if that is allowed. */
+Ledger *config_open_ledger(const Config *config, Error **error);
+
+/* Each fails if its server is not configured. */
+bool config_need_database(const Config *config, Error **error);
+Bus *config_bus(const Config *config, Error **error);

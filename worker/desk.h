@@ -1,0 +1,17 @@
+/* Where a worker takes launch requests, however they reached it. Any thread, with a ledger of its own. */
+#pragma once
+
+#include "engine/launch.h"
+#include "messaging/relay.h"
+#include "messaging/request.h"
+#include "worker/catalog.h"
+
+typedef struct {
+    Catalog *catalog;
+    const char *data_folder; /* resolved; NULL if requests may name no path */
+    Relay *relay;
+} Desk;
+
+/* Launches for the workers, and starts the execution. Errors are as for `launch`, or ERROR_NOT_FOUND for an
+ * unknown job; only ERROR_DISCONNECTED leaves the request unanswered. */
+bool desk_launch(const Desk *desk, Ledger *ledger, const Request *request, Launched *launched, Error **error);

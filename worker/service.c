@@ -1,0 +1,145 @@
+#include "worker/service.h"
+
+#include "core/log.h"
+#include "core/outage.h"
+#include "core/path.h"
+#include "worker/dispatcher.h"
+#include "worker/signals.h"
+#include "worker/slots/sweeper.h"
+
+#define HEARTBEAT_MS 200
+
+typedef struct {
+    const Config *config;
+    const Bus *bus;
+    Ledger *ledger; /* its connection is the sign of life */
+    Presence presence;
+    Desk desk;
+    Pool *pool;
+    Sweeper *sweeper;
+    Dispatcher *dispatcher;
+} Service;
+
+static char *data_folder(const Config *config, Error **error)
+{
+    g_autofree char *here = g_get_current_dir();
+    g_autofree char *folder = config->given.data ? g_canonicalize_filename(config->given.data, here) : NULL;
+
+    if (folder && !g_file_test(folder, G_FILE_TEST_IS_DIR))
+        error_raise(error, ERROR_USAGE, "--data: there is no folder \"%s\"", config->given.data);
+    return folder ? path_resolve(folder, here) : NULL;
+}
+
+/* Waits for a database that is away. Leaves the worker id 0 if a signal came first. */
+static bool enrol(Service *service, Error **error)
+{
+    for (Outage outage = {"the worker"}; !signals_received();) {
+        g_autoptr(Error) cause = NULL;
+        Repo *repo = service->ledger->repo;
+        g_autoptr(json_t) claims = migrate(repo, service->config->migrate, NULL, &cause)
+                                       ? presence_beat(repo, &service->presence, &cause)
+                                       : NULL;
+
+        if (claims)
+            break;
+        if (!error_is(cause, ERROR_DISCONNECTED))
+            return error_pass(error, &cause);
+        bell_wait(signals_bell(), outage_failed(&outage, cause));
+    }
+    return true;
+}
+
+/* A broker that is away is waited for later, while work goes on through the database. */
+static bool check_broker(const Bus *bus, Error **error)
+{
+    g_autoptr(Error) cause = NULL;
+
+    return bus_ensure(bus, &cause) || error_is(cause, ERROR_DISCONNECTED) || error_pass(error, &cause);
+}
+
+static void on_lease_ended(void *data, Ledger *ledger G_GNUC_UNUSED, const Lease *lease G_GNUC_UNUSED,
+                           const Executed *executed G_GNUC_UNUSED)
+{
+    relay_wake(data);
+}
+
+static void start(Service *service)
+{
+    const Config *config = service->config;
+    const Ledger *ledger = service->ledger;
+
+    service->desk.relay = relay_open(service->bus, ledger->share(ledger));
+    service->pool =
+        pool_open(&(PoolSettings){ledger, config->repo.conninfo, config->repo.schema, &service->presence,
+                                  config->sweep, .ended = on_lease_ended, .data = service->desk.relay});
+    if (config->sweep)
+        service->sweeper = sweeper_open(ledger->share(ledger), service->pool, service->desk.relay);
+    service->dispatcher = dispatcher_open(service->bus, ledger->share(ledger), &service->desk, service->pool);
+    log_info("worker %s has %d slots", service->presence.name, service->presence.slots);
+}
+
+static void *close_dispatcher(void *dispatcher)
+{
+    dispatcher_close(dispatcher);
+    return NULL;
+}
+
+static void beat(Service *service, Outage *outage)
+{
+    g_autoptr(Error) cause = NULL;
+
+    if (pool_beat(service->pool, service->ledger->repo, &service->presence, &cause))
+        outage_over(outage);
+    else
+        outage_failed(outage, cause);
+    bell_wait(signals_bell(), HEARTBEAT_MS);
+}
+
+static void serve(Service *service)
+{
+    Outage outage = {"the heartbeat"};
+
+    while (!signals_received())
+        beat(service, &outage);
+
+    log_info("ending: the work in hand is committed and handed over");
+    pool_drain(service->pool, HALT_HAND_OVER);
+    /* Leaving the group can take a while, and the heartbeat must go on meanwhile. */
+    GThread *leaving = g_thread_new("leaving", close_dispatcher, service->dispatcher);
+
+    while (!pool_is_idle(service->pool))
+        beat(service, &outage);
+    g_thread_join(leaving);
+    g_clear_pointer(&service->sweeper, sweeper_close);
+    pool_close(service->pool);
+    presence_leave(service->ledger->repo, &service->presence);
+    relay_close(service->desk.relay);
+}
+
+bool service_run(const Config *config, Error **error)
+{
+    g_autoptr(Error) cause = NULL;
+    g_autofree char *data = data_folder(config, &cause);
+
+    if (cause)
+        return error_pass(error, &cause);
+    g_autoptr(Bus) bus = config_need_database(config, error) ? config_bus(config, error) : NULL;
+    g_autoptr(Catalog) catalog = bus ? catalog_open(config->given.jobs, true, error) : NULL;
+
+    if (!catalog || !check_broker(bus, error))
+        return false;
+    g_autoptr(Ledger) ledger = ledger_new_postgres(&config->repo);
+    Service service = {config,
+                       bus,
+                       ledger,
+                       {0, config->process_name, config->slots, true, config->lease_ms},
+                       {catalog, data}};
+
+    if (!enrol(&service, error))
+        return false;
+    if (service.presence.worker_id) {
+        start(&service);
+        serve(&service);
+    }
+    return true;
+}

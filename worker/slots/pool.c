@@ -1,0 +1,230 @@
+#include "worker/slots/pool.h"
+
+#include "core/log.h"
+#include "core/outage.h"
+
+#define GRACE_US G_TIME_SPAN_SECOND
+
+typedef struct {
+    Pool *pool;
+    int index;
+    GThread *thread;
+    _Atomic Halt halt;
+
+    /* Of the work in hand, under the pool's lock. */
+    int64_t epoch;
+    Host *host;
+    int64_t unwanted_since_us;
+} Slot;
+
+struct Pool {
+    PoolSettings settings;
+    GMutex lock;
+    GCond offered, closing;
+    Slot *slots;
+    int started, idle;
+    GQueue offers; /* of work ids */
+    bool missed;   /* an offer came while every slot was taken */
+    Halt draining;
+};
+
+/* Waits until there is reason to look for work. False when the slot should end. */
+static bool await_offer(Pool *pool, int64_t *hint)
+{
+    g_mutex_lock(&pool->lock);
+    pool->idle++;
+    while (!pool->draining && !pool->missed && g_queue_is_empty(&pool->offers))
+        g_cond_wait(&pool->offered, &pool->lock);
+    pool->idle--;
+    pool->missed = false;
+    *hint = (int64_t)GPOINTER_TO_SIZE(g_queue_pop_head(&pool->offers));
+    bool open = !pool->draining;
+
+    g_mutex_unlock(&pool->lock);
+    return open;
+}
+
+static bool pause_for(Pool *pool, int64_t wait_ms)
+{
+    int64_t deadline_us = g_get_monotonic_time() + wait_ms * G_TIME_SPAN_MILLISECOND;
+
+    g_mutex_lock(&pool->lock);
+    while (!pool->draining && g_cond_wait_until(&pool->closing, &pool->lock, deadline_us))
+        continue;
+    bool open = !pool->draining;
+
+    g_mutex_unlock(&pool->lock);
+    return open;
+}
+
+static void hold(Slot *slot, int64_t epoch, Host *host)
+{
+    g_mutex_lock(&slot->pool->lock);
+    slot->epoch = epoch;
+    slot->host = host;
+    slot->unwanted_since_us = 0;
+    slot->halt = slot->pool->draining;
+    g_mutex_unlock(&slot->pool->lock);
+}
+
+static Executed execute(Slot *slot, Executor *executor, Ledger *ledger, Lease *lease)
+{
+    const PoolSettings *settings = &slot->pool->settings;
+    g_autoptr(Host) host = host_new(settings->default_db, settings->schema);
+
+    if (lease->more && settings->pick_up)
+        pool_offer(slot->pool, 0);
+    log_scope(lease->job, lease->execution_id, lease->step_name);
+    if (settings->presence->serves && lease->step_name)
+        log_info("%s", lease->takeovers ? "taking over" : "starting");
+    hold(slot, lease->epoch, host);
+
+    Executed executed = executor_run(executor, lease, host, &slot->halt);
+
+    hold(slot, 0, NULL);
+    log_scope(NULL, 0, NULL);
+    if (executed.over)
+        settings->ended(settings->data, ledger, lease, &executed);
+    return executed;
+}
+
+static void *run_slot(void *data)
+{
+    Slot *slot = data;
+    Pool *pool = slot->pool;
+    const PoolSettings *settings = &pool->settings;
+    const Presence *presence = settings->presence;
+    g_autoptr(Ledger) ledger = settings->ledger->share(settings->ledger);
+    g_autoptr(Executor) executor = executor_new(ledger, settings->auto_partitions, settings->patience_ms);
+    Claimant claimant = {presence->worker_id, presence->name, slot->index,
+                         presence->serves ? 0 : presence->worker_id, .pick_up = settings->pick_up};
+    Outage outage = {"a slot"};
+
+    for (bool open = await_offer(pool, &claimant.hint); open;) {
+        g_autoptr(Lease) lease = NULL;
+        g_autoptr(Error) cause = NULL;
+
+        if (!ledger->claim(ledger, &claimant, &lease, &cause)) {
+            ledger->reset(ledger);
+            open = pause_for(pool, outage_failed(&outage, cause));
+            continue;
+        }
+        outage_over(&outage);
+        claimant.hint = 0;
+        open = lease ? pause_for(pool, execute(slot, executor, ledger, lease).wait_ms)
+                     : await_offer(pool, &claimant.hint);
+    }
+    return NULL;
+}
+
+Pool *pool_open(const PoolSettings *settings)
+{
+    Pool *pool = g_new0(Pool, 1);
+
+    pool->settings = *settings;
+    pool->slots = g_new0(Slot, settings->presence->slots);
+    g_mutex_init(&pool->lock);
+    g_cond_init(&pool->offered);
+    g_cond_init(&pool->closing);
+    return pool;
+}
+
+void pool_offer(Pool *pool, int64_t work_id)
+{
+    g_mutex_lock(&pool->lock);
+    bool has_idle = pool->idle > (int)pool->offers.length;
+    bool can_start = !pool->draining && pool->started < pool->settings.presence->slots;
+
+    if (!has_idle && can_start) {
+        Slot *slot = &pool->slots[pool->started];
+
+        *slot = (Slot){pool, pool->started++};
+        slot->thread = g_thread_new("slot", run_slot, slot);
+    }
+    /* A slot that comes free chooses for itself, so that a huge job's assignments do not crowd out the rest.
+     */
+    if (has_idle || can_start || !pool->settings.pick_up)
+        g_queue_push_tail(&pool->offers, GSIZE_TO_POINTER(work_id));
+    else
+        pool->missed = true;
+    g_cond_signal(&pool->offered);
+    g_mutex_unlock(&pool->lock);
+}
+
+void pool_drain(Pool *pool, Halt halt)
+{
+    g_mutex_lock(&pool->lock);
+    pool->draining = MAX(pool->draining, halt);
+    for (int i = 0; i < pool->started; i++)
+        pool->slots[i].halt = MAX(pool->slots[i].halt, halt);
+    g_cond_broadcast(&pool->offered);
+    g_cond_broadcast(&pool->closing);
+    g_mutex_unlock(&pool->lock);
+}
+
+bool pool_is_idle(Pool *pool)
+{
+    bool idle = true;
+
+    g_mutex_lock(&pool->lock);
+    for (int i = 0; i < pool->started; i++)
+        idle = idle && !pool->slots[i].host;
+    g_mutex_unlock(&pool->lock);
+    return idle;
+}
+
+static void judge_claim(Slot *slot, const json_t *should_stop)
+{
+    int64_t now_us = g_get_monotonic_time();
+
+    if (json_is_false(should_stop))
+        return;
+    slot->halt = should_stop ? HALT_STOP : MAX(slot->halt, HALT_HAND_OVER);
+    if (!slot->unwanted_since_us)
+        slot->unwanted_since_us = now_us;
+    else if (now_us - slot->unwanted_since_us > GRACE_US)
+        host_interrupt(slot->host);
+}
+
+bool pool_beat(Pool *pool, Repo *repo, Presence *presence, Error **error)
+{
+    g_autofree int64_t *epochs = g_new0(int64_t, presence->slots);
+
+    /* The answer says nothing about claims that are made while it is on its way. */
+    g_mutex_lock(&pool->lock);
+    for (int i = 0; i < pool->started; i++)
+        epochs[i] = pool->slots[i].epoch;
+    g_mutex_unlock(&pool->lock);
+    g_autoptr(json_t) claims = presence_beat(repo, presence, error);
+
+    g_mutex_lock(&pool->lock);
+    for (int i = 0; claims && i < pool->started; i++) {
+        if (epochs[i] && epochs[i] == pool->slots[i].epoch)
+            judge_claim(&pool->slots[i], json_object_get(claims, DB_LONG(epochs[i])));
+    }
+    g_mutex_unlock(&pool->lock);
+    return claims != NULL;
+}
+
+void pool_interrupt(Pool *pool)
+{
+    g_mutex_lock(&pool->lock);
+    for (int i = 0; i < pool->started; i++) {
+        if (pool->slots[i].host)
+            host_interrupt(pool->slots[i].host);
+    }
+    g_mutex_unlock(&pool->lock);
+}
+
+void pool_close(Pool *pool)
+{
+    pool_drain(pool, HALT_HAND_OVER);
+    for (int i = 0; i < pool->started; i++)
+        g_thread_join(pool->slots[i].thread);
+    g_queue_clear(&pool->offers);
+    g_cond_clear(&pool->offered);
+    g_cond_clear(&pool->closing);
+    g_mutex_clear(&pool->lock);
+    g_free(pool->slots);
+    g_free(pool);
+}

@@ -1,0 +1,82 @@
+#include "worker/slots/sweeper.h"
+
+#include "core/bell.h"
+#include "core/log.h"
+#include "core/outage.h"
+#include "engine/advance.h"
+#include "engine/control.h"
+
+#include <inttypes.h>
+
+#define SWEEP_MS 200
+/* A result that takes longer than this to come through Kafka is not waited for. */
+#define OVERDUE_MS 300
+
+struct Sweeper {
+    Ledger *ledger;
+    Pool *pool;
+    Relay *relay;
+    Bell bell;
+    GThread *thread;
+};
+
+static bool sweep(Sweeper *sweeper, Error **error)
+{
+    g_autoptr(json_t) found = presence_sweep(sweeper->ledger->repo, OVERDUE_MS, error);
+    g_autoptr(Error) cause = NULL;
+    size_t index;
+    json_t *id;
+
+    json_array_foreach (json_object_get(found, "taken"), index, id)
+        log_warn("execution %" PRId64 " has lost a worker; its work goes to another",
+                 (int64_t)json_integer_value(id));
+    json_array_foreach (json_object_get(found, "orphaned"), index, id) {
+        if (control_recover(sweeper->ledger, json_integer_value(id), NULL))
+            log_warn("execution %" PRId64 " has lost its `run`, and is marked FAILED",
+                     (int64_t)json_integer_value(id));
+    }
+    /* One execution that cannot be decided must not hold up the others. */
+    json_array_foreach (json_object_get(found, "overdue"), index, id)
+        advance(sweeper->ledger, json_integer_value(id), NULL, cause ? NULL : &cause);
+
+    if (context_long(found, "waiting", 0) > 0 || json_array_size(json_object_get(found, "overdue")) > 0) {
+        pool_offer(sweeper->pool, 0);
+        relay_wake(sweeper->relay);
+    }
+    return found && (!cause || error_pass(error, &cause));
+}
+
+static void *sweep_until_closed(void *data)
+{
+    Sweeper *sweeper = data;
+    Outage outage = {"the sweeper"};
+
+    do {
+        g_autoptr(Error) cause = NULL;
+
+        if (sweep(sweeper, &cause))
+            outage_over(&outage);
+        else
+            outage_failed(&outage, cause);
+    } while (bell_wait(&sweeper->bell, SWEEP_MS));
+    return NULL;
+}
+
+Sweeper *sweeper_open(Ledger *ledger, Pool *pool, Relay *relay)
+{
+    Sweeper *sweeper = g_new(Sweeper, 1);
+
+    *sweeper = (Sweeper){ledger, pool, relay};
+    bell_init(&sweeper->bell);
+    sweeper->thread = g_thread_new("sweeper", sweep_until_closed, sweeper);
+    return sweeper;
+}
+
+void sweeper_close(Sweeper *sweeper)
+{
+    bell_close(&sweeper->bell);
+    g_thread_join(sweeper->thread);
+    ledger_free(sweeper->ledger);
+    bell_clear(&sweeper->bell);
+    g_free(sweeper);
+}
