@@ -176,10 +176,10 @@ static bool needs_trim(const Env *env, const Layout *layout)
     const Sample *sample = layout->sample;
     guint header = (guint)layout->header;
     bool spaced = !json_object_get(env->settings, "trim") && layout->header >= 0 &&
-                  header + 1 < sample->rows->len && sample_row(sample, header)->used > 1;
+                  header + 1 < sample->rows->len && sample_row(sample, header)->spaced > 0;
 
     for (guint i = header; spaced && i < sample->rows->len; i++)
-        spaced = sample_row(sample, i)->spaced;
+        spaced = sample_row(sample, i)->tight == 0;
     return spaced;
 }
 

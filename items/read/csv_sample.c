@@ -21,16 +21,19 @@ static bool is_expected(const char *text, GHashTable *expected)
     return folded && g_hash_table_contains(expected, folded);
 }
 
-static bool is_spaced(const Record *record, Dialect dialect)
+static void count_spacing(const Record *record, Dialect dialect, SampleRow *row)
 {
     bool quoted = false;
 
     for (size_t i = 0; i + 1 < record->len; i++) {
+        char next = record->text[i + 1];
+
         quoted ^= record->text[i] == dialect.quote;
-        if (!quoted && record->text[i] == dialect.delimiter && record->text[i + 1] != ' ')
-            return false;
+        if (!quoted && record->text[i] == dialect.delimiter) {
+            row->spaced += next == ' ';
+            row->tight += next != ' ' && next != dialect.quote && next != dialect.delimiter;
+        }
     }
-    return true;
 }
 
 static SampleRow row_of(const Record *record, Dialect dialect, GHashTable *expected)
@@ -39,7 +42,7 @@ static SampleRow row_of(const Record *record, Dialect dialect, GHashTable *expec
                      record->kind == RECORD_DATA ? csv_cut_texts(dialect, record) : g_ptr_array_new()};
 
     row.record.text = NULL;
-    row.spaced = is_spaced(record, dialect);
+    count_spacing(record, dialect, &row);
     for (guint i = 0; i < row.cells->len; i++) {
         const char *text = row.cells->pdata[i];
 

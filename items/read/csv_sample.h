@@ -10,7 +10,8 @@ typedef struct {
     guint used;       /* how many there are without the empty ones at the end */
     guint matches;    /* how many are expected names */
     bool has_value;   /* one is a number or a date */
-    bool spaced;      /* a space follows each delimiter */
+    guint spaced;     /* how many delimiters have a space after them */
+    guint tight;      /* how many have text without quotes */
     bool after_gap;   /* a blank row comes before it */
 } SampleRow;
 

@@ -47,7 +47,7 @@ Test(csv, records)
 Test(csv, what_people_add_is_never_loaded_as_data)
 {
     static const Case cases[] = {
-        {"", "a,b", "a, b\nx, \"y,z\"\n, w\n", "a, b\n2: x|y,z\n3: NULL|w"},
+        {"", "a,b", "a, b\nx, \"y,z\"\n,\" w\"\n", "a, b\n2: x|y,z\n3: NULL| w"},
         {"'trim': false", "a,b", "a, b\nx, y\n", "a, b\n2: x| y"},
         {"", "a,b", "a,b\nx, y\n", "a, b\n2: x| y"},
         {"", "a,b", "a, b\nx, y\nz,w\n", "a, b\n2: x| y\n3: z|w"},
