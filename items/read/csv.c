@@ -109,9 +109,9 @@ static void begin(void *format, const Context *file)
     self->cutter.dialect.delimiter = (char)context_long(file, "delimiter", ',');
     self->cutter.dialect.trim = context_bool(file, "trim") || context_bool(self->env->settings, "trim");
     self->totals = context_long(file, "totals", -1);
-    self->framer = (CsvFramer){self->cutter.dialect};
     self->least = (size_t)context_long(file, "least", fields);
     self->most = (size_t)context_long(file, "most", fields);
+    self->framer = (CsvFramer){self->cutter.dialect, self->least, self->most};
     g_clear_pointer(&self->order, g_free);
     if (!order && self->most == self->least)
         return;

@@ -1,5 +1,7 @@
 #include "items/read/csv_frame.h"
 
+#define INNER_LINES 4
+
 static const char UNCLOSED[] =
     "a quote is never closed; close it, or set \"quote\" to \"\" if quotes are ordinary text";
 static const char UNCLOSED_IN_LIMIT[] =
@@ -97,6 +99,43 @@ static bool frame_broken(CsvFramer *self, const Window *window, const char *line
     return frame_line(NULL, window, record);
 }
 
+static bool has_right_fields(const CsvFramer *self, const char *start, const char *end)
+{
+    const CsvFramer fresh = {self->dialect};
+    const Window text = {start, end};
+    const char *line_end;
+    size_t count = 1;
+
+    for (const char *at = start; count <= self->most; at++) {
+        at = scan_line_or(at, end, self->dialect.quote, self->dialect.delimiter);
+        if (at == end)
+            break;
+        if (*at == self->dialect.quote && starts_field(&self->dialect, start, at))
+            at = closing_quote(&fresh, &text, at + 1, &line_end);
+        else
+            count += *at == self->dialect.delimiter;
+    }
+    return count >= self->least && count <= self->most;
+}
+
+/* A stray quote many lines on can seem to close one that was left open. The signs of that are a record with
+ * the wrong number of fields, and a whole line inside it that has the right number. */
+static bool swallows_records(const CsvFramer *self, const char *start, const char *end)
+{
+    const char *at = scan_line_end(start, end);
+
+    for (int looked = 0; self->least > 1 && looked < INNER_LINES; looked++) {
+        const char *line = at + 1 + (at[0] == '\r' && at[1] == '\n');
+
+        at = scan_line_end(line, end);
+        if (at == end)
+            return false;
+        if (has_right_fields(self, line, at))
+            return !has_right_fields(self, start, end);
+    }
+    return false;
+}
+
 /* Goes on from the first quote character of a record. */
 G_GNUC_NO_INLINE static bool frame_quotes(CsvFramer *self, const Window *window, const char *at,
                                           Record *record)
@@ -121,6 +160,8 @@ G_GNUC_NO_INLINE static bool frame_quotes(CsvFramer *self, const Window *window,
         if (at < end && *at != dialect->delimiter && *at != '\n' && *at != '\r')
             return frame_broken(self, window, line_end, line_end ? UNCLOSED : TEXT_AFTER_QUOTE, record);
     }
+    if (line_end && (at < end || window->after == WINDOW_LAST) && swallows_records(self, window->at, at))
+        return frame_broken(self, window, line_end, UNCLOSED, record);
     if (!frame_until(window, at, record))
         return false;
     if (line_end)

@@ -27,6 +27,7 @@ static inline bool dialect_trims(const Dialect *dialect, char c)
 /* Set it up afresh for each pass over a file. */
 typedef struct {
     Dialect dialect;
+    size_t least, most; /* how many fields a record has, or 0 if that is not yet known */
     int64_t open_until; /* a quote that is open at any earlier line end is still open at this offset */
 } CsvFramer;
 
