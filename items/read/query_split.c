@@ -3,7 +3,7 @@
 
 #include "sql/query.h"
 
-#define MAX_LISTED_RANGES 100000
+#define MAX_LISTED_RANGES 10000
 #define SAMPLE_PER_RANGE 100
 #define LEAST_SAMPLE 10000
 

@@ -31,9 +31,6 @@ static const char ENDS_TRANSACTION[] =
     "^(begin|start|commit|end|abort|rollback(?!\\s+((work|transaction)\\s+)?to\\b)|"
     "prepare(?!\\s+(?!transaction\\b)\\w))\\b";
 
-static const char MAY_CHANGE_SESSION[] =
-    "^(set|reset|do|call|prepare|declare)\\b|\\b(set_config|temp|temporary|pg_temp)\\b";
-
 static const Statement *find_statement(const GPtrArray *script, const char *pattern)
 {
     g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_CASELESS, G_REGEX_MATCH_DEFAULT, NULL);
@@ -181,22 +178,13 @@ static bool run_script(const Env *env, Db *db, const GPtrArray *script, TaskResu
     return use_last_result(env, last, result, error);
 }
 
-/* The engine goes on using this connection, first of all to complete the step. If the script fails, the
- * rollback undoes its settings. */
+/* Prepared statements outlast even a rollback, so an earlier run may have left its own on this connection. */
 static bool run_shared(const Env *env, const GPtrArray *script, TaskResult *result, Error **error)
 {
     Db *db = env_transaction(env);
 
-    if (!find_statement(script, MAY_CHANGE_SESSION))
-        return run_script(env, db, script, result, error);
-    g_autoptr(PGresult) saved = db_query(db, SQL_QUERY_SAVE_SESSION, DB_NO_ARGS, error);
-
-    if (!saved || !run_script(env, db, script, result, error) || !db_exec(db, SQL_QUERY_CLEAR_SESSION, error))
-        return false;
-    g_autoptr(PGresult) restored =
-        db_query(db, SQL_QUERY_RESTORE_SESSION, DB_ARGS(db_text(saved, 0, 0)), error);
-
-    return restored != NULL;
+    return (!find_statement(script, "^prepare\\b") || db_exec(db, SQL_QUERY_DEALLOCATE, error)) &&
+           run_script(env, db, script, result, error);
 }
 
 static bool sql_run(Env *env, TaskResult *result, Error **error)

@@ -118,6 +118,7 @@ static bool multi_prepare(Env *env, const Chunk *sample, WriterPlan *plan, Error
             return false;
         plan->staged &= own.staged;
         plan->publishes |= own.staged || own.publishes;
+        plan->publishes |= own.staged || own.publishes;
         if (own.in_order)
             plan->in_order = own.in_order;
     }
