@@ -42,6 +42,15 @@ install_packages() {
             apt-get -qqy -o Dpkg::Use-Pty=0 install --no-install-recommends "${missing[@]}" >&2
 }
 
+# Prints the folder of the server's programs, or nothing if there is no server.
+postgres_programs() {
+    if have initdb; then
+        dirname "$(realpath "$(command -v initdb)")"
+    else
+        compgen -G '/usr/lib/postgresql/*/bin/initdb' | sort -V | tail -n1 | xargs -r dirname || true
+    fi
+}
+
 # Left to itself, the package would create a system cluster and start it.
 install_postgres_server() {
     local setting=/etc/postgresql-common/createcluster.d/tranche.conf status=0

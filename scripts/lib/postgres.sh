@@ -3,14 +3,6 @@
 
 PG=$STATE/postgres
 
-postgres_programs() {
-    if have initdb; then
-        dirname "$(realpath "$(command -v initdb)")"
-    else
-        compgen -G '/usr/lib/postgresql/*/bin/initdb' | sort -V | tail -n1 | xargs -r dirname || true
-    fi
-}
-
 # The server refuses to run as root.
 as_database_owner() {
     if ((EUID == 0)); then

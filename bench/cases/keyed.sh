@@ -1,0 +1,3 @@
+# The typed table with a primary key.
+KEYED=yes
+source "$ROOT/bench/cases/plain.sh"
