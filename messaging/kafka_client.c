@@ -28,9 +28,13 @@ void kafka_warn(const char *kind, const char *text)
 
 static void on_log(const rd_kafka_t *handle, int level, const char *kind, const char *text)
 {
-    /* One file configures producers and consumers alike; a new broker is slow with its first producer id; and
-     * undelivered messages, like a first connection that fails, become an error. */
-    static const char *const NOISE[] = {"CONFWARN", "GETPID", "TERMINATE", NULL};
+    static const char *const NOISE[] = {
+        "AUTOCREATE", /* the built-in broker always creates topics */
+        "CONFWARN",   /* one file configures producers and consumers alike */
+        "GETPID",     /* a new broker is slow with its first producer id */
+        "TERMINATE",  /* undelivered messages become an error, as does a first connection's FAIL */
+        NULL,
+    };
     const KafkaClient *client = rd_kafka_opaque(handle);
 
     if (level == SYSLOG_DEBUG)
