@@ -1,6 +1,5 @@
 /* The `sql` writer: one statement for each row, in a pipeline. */
 #include "items/statement.h"
-#include "items/write/table/conventions.h"
 #include "items/write/table/parameters.h"
 #include "items/write/table/send.h"
 
@@ -29,11 +28,8 @@ static bool sql_prepare(Env *env, const Chunk *sample, WriterPlan *plan, Error *
 {
     g_autoptr(json_t) slots = parameters_slots(env, sample->schema, env_transaction(env), NULL, error);
 
-    if (!slots || !conventions_settle(env, slots, sample, error))
-        return false;
-    json_object_set(env->plan, "slots", slots);
     plan->in_order = "a statement may depend on the order of the rows";
-    return true;
+    return slots && encoder_plan(env, slots, sample, error);
 }
 
 static void sql_close(void *self)

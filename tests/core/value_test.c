@@ -126,12 +126,13 @@ Test(value, dates)
 
 Test(value, a_date_that_reads_two_ways_names_the_setting)
 {
-    assert_reads(
-        RULES(TYPE_DATE), "03/04/2026",
-        "? could be 3 April or 4 March; set \"date_format\" (for example \"%d/%m/%Y\")", "31-Jan-26",
+    const char *short_year =
         "? has a year of two digits, which does not tell its century; set \"date_format\" (for example "
-        "\"%d-%b-%y\", where 69 to 99 mean 19xx)",
-        "1/31/26", "? has a year ");
+        "\"%d-%b-%y\", where 69 to 99 mean 19xx)";
+
+    assert_reads(RULES(TYPE_DATE), "03/04/2026",
+                 "? could be 3 April or 4 March; set \"date_format\" (for example \"%d/%m/%Y\")", "31-Jan-26",
+                 short_year, "1/31/26", "? has a year ");
     assert_reads(RULES(TYPE_TIMESTAMPTZ), "03/04/2026 10:00 Europe/Paris", "? could be ",
                  "31/01/2026 10:00 EST", "2026-01-31 10:00:00 EST");
     assert_reads(RULES(TYPE_DATE, .element_oid = 1), "{03/04/2026}", "? has an element ", "{{03/04/2026}}",

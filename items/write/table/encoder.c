@@ -94,6 +94,14 @@ void encoder_free(Encoder *encoder)
     g_free(encoder);
 }
 
+bool encoder_plan(Env *env, json_t *slots, const Chunk *sample, Error **error)
+{
+    g_autoptr(Encoder) trial = encoder_new(env, slots, sample->schema, env_transaction(env), error);
+
+    json_object_set(env->plan, "slots", slots);
+    return trial && conventions_settle(env, slots, sample, error);
+}
+
 void encoder_use_text(Encoder *encoder)
 {
     encoder->text_only = true;

@@ -38,6 +38,10 @@ Encoder *encoder_new(const Env *env, const json_t *slots, const Schema *schema, 
 void encoder_free(Encoder *encoder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Encoder, encoder_free)
 
+/* For a writer's `prepare`: settles the conventions, checks that an encoder can be made, and keeps the slots
+ * in env->plan, under "slots". */
+bool encoder_plan(Env *env, json_t *slots, const Chunk *sample, Error **error);
+
 /* From now on, gives only the text form. */
 void encoder_use_text(Encoder *encoder);
 

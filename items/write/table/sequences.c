@@ -16,7 +16,7 @@ static void plan_sequence(Load *load, const PGresult *found, int row, json_t *se
     guint slot;
 
     load->makes_ids |= !column;
-    if (!g_ptr_array_find(load->fed, column, &slot) || !db_bool(found, row, AT_PLAIN))
+    if (!column || !g_ptr_array_find(load->fed, column, &slot) || !db_bool(found, row, AT_PLAIN))
         return;
     ValueRules rules = slot_rules(json_array_get(load->slots, slot));
 

@@ -1,5 +1,4 @@
 /* The `table` writer. */
-#include "items/write/table/conventions.h"
 #include "items/write/table/merge.h"
 #include "items/write/table/sequences.h"
 #include "items/write/table/staging.h"
@@ -95,23 +94,19 @@ static const char *why_in_order(const Load *load)
     return load->makes_ids ? "the table generates ids" : NULL;
 }
 
-/* A restart may bring other settings. Rows that wait in a staging table must still be published, and rows
- * that are in the target already must not be taken for old ones. */
-static bool check_same_load(Load *load, Error **error)
+/* The target may have been altered before a restart, and rows that are staged cannot gain a column. */
+static bool check_same_columns(Load *load, Error **error)
 {
-    Context *plan = load->env->plan;
-    const char *earlier = context_string(plan, "load");
-    const char *now = load_text(load, "%s%s %s (%s)", load->staged ? "staged " : "",
-                                context_string(load->env->settings, "mode"), load->target->qualified,
-                                merge_each(load, load->fed, "@", ", "));
+    const char *earlier = context_string(load->env->plan, "columns");
+    const char *now =
+        load_text(load, "%s (%s)", load->target->qualified, merge_each(load, load->fed, "@", ", "));
 
-    if (earlier && strcmp(earlier, now) != 0 &&
-        (json_object_get(plan, "staging") || load->mode >= MODE_REPLACE))
+    if (earlier && strcmp(earlier, now) != 0)
         return error_set(
             error, ERROR_USAGE,
-            "this load began as %s and cannot go on as %s; undo that change, or abandon the execution",
+            "this load began for %s and cannot go on for %s; undo that change, or abandon the execution",
             earlier, now);
-    context_set_string(plan, "load", now);
+    context_set_string(load->env->plan, "columns", now);
     return true;
 }
 
@@ -120,16 +115,14 @@ static bool table_prepare(Env *env, const Chunk *sample, WriterPlan *plan, Error
     static const char *const statements[] = {"copy", "row", "spool", "merge", "trial"};
     g_autoptr(Load) load = load_new(env, sample->schema, error);
 
-    if (!load || !check_same_load(load, error) || !conventions_settle(env, load->slots, sample, error) ||
-        !sequences_plan(load, error))
+    if (!load || !encoder_plan(env, load->slots, sample, error) || !sequences_plan(load, error))
         return false;
-    json_object_set(env->plan, "slots", load->slots);
     for (size_t i = 0; i < G_N_ELEMENTS(statements); i++)
         json_object_del(env->plan, statements[i]);
     plan->staged = load->staged;
     plan->in_order = why_in_order(load);
     if (load->staged)
-        return staging_plan(load, error);
+        return check_same_columns(load, error) && staging_plan(load, error);
     merge_plan(load);
     return true;
 }
