@@ -1,6 +1,7 @@
 #include "items/read/query_source.h"
 
 #include "core/chunk.h"
+#include "items/write/table/target.h"
 #include "sql/query.h"
 
 /* A statement that the server cannot make sense of is a fault of the job. */
@@ -18,7 +19,8 @@ static bool check_definition(Db *db, const PGresult *result, Error **error)
 
 static bool find_table(QuerySource *source, const char *table, Error **error)
 {
-    g_autoptr(PGresult) found = db_query(source->db, SQL_QUERY_FIND_TABLE, DB_ARGS(table), error);
+    g_autofree char *as_sql = target_sql_name(table);
+    g_autoptr(PGresult) found = db_query(source->db, SQL_QUERY_FIND_TABLE, DB_ARGS(as_sql, table), error);
 
     if (!found)
         return false;

@@ -104,6 +104,17 @@ Test(export, it_can_be_run_anew_and_a_failure_keeps_the_old_file)
     cr_assert_str_eq(assert_exit(0, start("find", ".", "-name", ".tranche-*"))->out, "");
 }
 
+Test(export, a_table_is_named_as_for_an_import)
+{
+    static const char *const names[] = {"Sales 2026", "public.Sales 2026", "PUBLIC.\"Sales 2026\""};
+
+    sql("CREATE MATERIALIZED VIEW \"Sales 2026\" AS SELECT 1 AS v");
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        assert_exit(0, tranche("export", names[i], text_of("%zu.csv", i)));
+        cr_assert_str_eq(file_text(text_of("%zu.csv", i)), "v\n1\n");
+    }
+}
+
 Test(export, no_rows_still_give_a_sound_file)
 {
     sql("CREATE TABLE t (a int, b text)");
