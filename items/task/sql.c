@@ -10,8 +10,7 @@ static const Setting SETTINGS[] = {
     {"file", SETTING_PATH, "Instead of `sql`: a file of such statements."},
     {"transaction", SETTING_BOOL,
      "Whether the statements commit together with the step's completion. Turn it off for those that cannot "
-     "run "
-     "in a transaction, such as VACUUM: each then commits by itself.",
+     "run in a transaction, such as VACUUM: each then commits by itself.",
      .fallback = "true"},
     {"idempotent", SETTING_BOOL,
      "Without a transaction: whether the statements may be run again unasked after their worker was lost.",

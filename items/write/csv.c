@@ -6,8 +6,7 @@ static const Setting SETTINGS[] = {
     {.members = OUTPUT_SETTINGS},
     {"dialect", SETTING_LITERAL,
      "`faithful` writes what PostgreSQL's COPY would load back unchanged. `spreadsheet` is for people: it "
-     "adds "
-     "a byte-order mark, ends lines with CRLF, and puts an apostrophe before text that would run as a "
+     "adds a byte-order mark, ends lines with CRLF, and puts an apostrophe before text that would run as a "
      "formula.",
      .fallback = "\"faithful\"", .choices = "faithful|spreadsheet"},
     {"delimiter", SETTING_TEXT,

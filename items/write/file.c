@@ -11,8 +11,7 @@
 const Setting OUTPUT_SETTINGS[] = {
     {"path", SETTING_PATH,
      "The file to write. It appears, or replaces the one that is there, when it is whole. A name that ends "
-     "in "
-     "`.gz` or `.zst` is compressed.",
+     "in `.gz` or `.zst` is compressed.",
      .required = true},
     {"marker", SETTING_PATH, "An empty file to create once the file is in place."},
     {0},

@@ -24,8 +24,7 @@ void file_frame_lines(const Context *settings, const char *line_end, Framing *fr
 typedef struct {
     /* Checks the settings against the fields, and fills in what it needs of `framing`. */
     void *(*open)(const Context *settings, const Schema *schema, Framing *framing, Error **error);
-    /* Optional. Rejects a live row that the format cannot hold. It runs beside `append`, on another thread.
-     */
+    /* Optional. Rejects a live row that the format cannot hold. It runs on the reading thread. */
     void (*check)(const void *self, Chunk *chunk, uint32_t row);
     void (*append)(const void *self, GString *out, const Chunk *chunk, uint32_t row);
     void (*close)(void *self);

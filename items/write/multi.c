@@ -81,7 +81,7 @@ static bool multi_describe(Env *env, Schema *columns, Error **error)
 
         if (branch->type->describe && !branch->type->describe(&branch->env, own, error))
             return false;
-        json_object_set(env->plan, branch->prefix, branch->env.plan);
+        context_nest(env->plan, branch->prefix, branch->env.plan);
         for (uint32_t i = 0; i < own->count; i++) {
             if (schema_find(columns, own->fields[i].name, NULL) < 0)
                 schema_add(columns, own->fields[i].name)->kind = own->fields[i].kind;
@@ -98,13 +98,24 @@ static Chunk view_of(Branch *branch, const Chunk *chunk, Span span)
     return view;
 }
 
+/* A writer that joined, or changed, at a restart would lack the rows that are committed, or mix two forms. */
+static bool check_same_writers(const Env *env, Error **error)
+{
+    const json_t *earlier = json_object_get(env->plan, "writers");
+
+    return !earlier || json_equal(earlier, json_object_get(env->settings, "writers")) ||
+           error_set(error, ERROR_USAGE,
+                     "the step has committed records with other writers; put them back as they were, or "
+                     "abandon the execution");
+}
+
 static bool multi_prepare(Env *env, const Chunk *sample, WriterPlan *plan, Error **error)
 {
     g_autoptr(Multi) multi = multi_new(env);
     g_autofree Row *rows = g_memdup2(sample->rows, sample->count * sizeof(Row));
     Chunk routed = *sample;
 
-    if (!multi_bind(multi, sample->schema, error))
+    if (!check_same_writers(env, error) || !multi_bind(multi, sample->schema, error))
         return false;
     routed.rows = rows;
     multi_route(multi, &routed);
@@ -113,15 +124,16 @@ static bool multi_prepare(Env *env, const Chunk *sample, WriterPlan *plan, Error
         const Chunk view = view_of(branch, &routed, (Span){0, routed.count});
         WriterPlan own = {0};
 
-        json_object_set(env->plan, branch->prefix, branch->env.plan);
         if (branch->type->prepare && !branch->type->prepare(&branch->env, &view, &own, error))
             return false;
+        context_nest(env->plan, branch->prefix, branch->env.plan);
         plan->staged &= own.staged;
         plan->publishes |= own.staged || own.publishes;
         plan->publishes |= own.staged || own.publishes;
         if (own.in_order)
             plan->in_order = own.in_order;
     }
+    json_object_set(env->plan, "writers", json_object_get(env->settings, "writers"));
     return true;
 }
 

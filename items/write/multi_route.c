@@ -13,10 +13,8 @@ static void branch_init(Branch *branch, const Env *env, size_t index)
     g_snprintf(branch->prefix, sizeof branch->prefix, "%zu.", index);
     if (item_traits(ROLE_WRITER, settings) & TRAIT_TRANSACTION)
         context_set_string(settings, "connection", context_string(env->settings, "connection"));
-    Context *plan = json_object_get(env->plan, branch->prefix);
-
     branch->env.settings = settings;
-    branch->env.plan = plan ? json_incref(plan) : json_object();
+    branch->env.plan = context_extract(env->plan, branch->prefix);
     branch->env.load_id = g_compute_checksum_for_string(G_CHECKSUM_MD5, identity, -1);
     for (size_t lane = 0; lane < CHUNK_LANES; lane++) {
         branch->rows[lane] = g_array_new(FALSE, FALSE, sizeof(Row));

@@ -8,7 +8,7 @@ typedef struct {
     const Context *choice; /* its entry in `writers` */
     const WriterType *type;
     Env env;
-    char prefix[24]; /* of its keys in the state, and its key in the plan */
+    char prefix[24]; /* of its keys in the state and in the plan */
     void *writer;
     Context *state;
     Condition *condition;

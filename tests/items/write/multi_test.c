@@ -56,6 +56,21 @@ Test(multi, otherwise_takes_what_no_field_chose)
     cr_assert_str_eq(file_text("jobs/known.csv"), "id,kind\n1,ash\n2,birch\n4,birch\nfive,ash\n");
 }
 
+Test(multi, a_restart_needs_the_same_writers)
+{
+    const char *job =
+        "{'name': 'job', 'steps': [{'name': 'only', 'chunk': 2, 'skip': {'limit': %d},"
+        " 'read': {'type': 'csv', 'path': 'in.csv'},"
+        " 'write': [{'type': 'table', 'table': 'a'}, {'type': 'csv', 'path': 'out', 'delimiter': '%c'}]}]}";
+
+    assert_exit(1, tranche("run", given_job(text_of(job, 0, ','))));
+    assert_contains(assert_exit(2, tranche("run", given_job(text_of(job, 1, ';'))))->err,
+                    "with other writers");
+    assert_exit(0, tranche("run", given_job(text_of(job, 1, ','))));
+    cr_assert_str_eq(file_text("jobs/out"), "id,kind\n1,ash\n2,birch\n3,\n4,birch\n6,cedar\n");
+    assert_query("SELECT count(*) FROM a", "5");
+}
+
 Test(multi, writers_that_would_clash_are_refused)
 {
     assert_contains(
