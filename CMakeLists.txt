@@ -39,10 +39,11 @@ file(GLOB_RECURSE SOURCES CONFIGURE_DEPENDS
 list(REMOVE_ITEM SOURCES ${PROJECT_SOURCE_DIR}/worker/main.c)
 add_library(tranche_parts OBJECT ${SOURCES} ${EMBEDDED_SQL})
 target_include_directories(tranche_parts PUBLIC ${PROJECT_SOURCE_DIR} include ${PROJECT_BINARY_DIR}/generated)
-target_link_libraries(tranche_parts PUBLIC PkgConfig::LIBS ${CSV_LIBRARY} Threads::Threads m)
+target_link_libraries(tranche_parts PUBLIC PkgConfig::LIBS ${CSV_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS} m)
 
 add_executable(tranche worker/main.c)
 target_link_libraries(tranche PRIVATE tranche_parts)
+include(cmake/Exports.cmake)
 
 if(TRANCHE_TESTS)
     enable_testing()

@@ -45,6 +45,21 @@ bool context_bool(const Context *context, const char *key)
     return json_is_true(json_object_get(context, key));
 }
 
+const Context *context_child(const Context *context, const char *key)
+{
+    return json_object_get(context, key);
+}
+
+const Context *context_child_at(const Context *list, size_t index)
+{
+    return json_array_get(list, index);
+}
+
+const char *context_string_at(const Context *list, size_t index)
+{
+    return json_string_value(json_array_get(list, index));
+}
+
 void context_set_string(Context *context, const char *key, const char *value)
 {
     if (value)

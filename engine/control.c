@@ -2,6 +2,7 @@
 
 #include "core/log.h"
 #include "engine/advance.h"
+#include "engine/definition.h"
 #include "engine/discard.h"
 
 #include <inttypes.h>
@@ -94,6 +95,19 @@ bool control_recover(Ledger *ledger, int64_t execution_id, Error **error)
     return decide_and_advance(ledger, execution_id, decide_recover, error);
 }
 
+/* A plug-in's writer may have staged some of it. */
+static bool discard_staged(Ledger *ledger, const JobState *state, Error **error)
+{
+    if (!state->execution.definition)
+        return true;
+    g_autoptr(Definition) definition = definition_parse(state->execution.definition, NULL);
+
+    /* If it cannot be loaded, discarding says which writer is missing. */
+    if (definition)
+        job_load_plugins(definition->job, NULL);
+    return discard_instance(ledger->repo, state->instance_id, error);
+}
+
 bool control_abandon(Ledger *ledger, int64_t execution_id, int64_t *rows_left, Error **error)
 {
     g_autoptr(Error) cause = NULL;
@@ -105,7 +119,7 @@ bool control_abandon(Ledger *ledger, int64_t execution_id, int64_t *rows_left, E
     if (!state)
         return false;
     *rows_left = job_state_published(state);
-    if (!discard_instance(ledger->repo, state->instance_id, &cause))
+    if (!discard_staged(ledger, state, &cause))
         log_warn("what execution %" PRId64 " staged could not all be removed: %s", execution_id,
                  cause->message);
     return true;

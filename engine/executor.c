@@ -82,6 +82,8 @@ static bool perform(Executor *executor, Work *work, Error **error)
                          "%d workers in a row were lost while on this step, which made no progress; look in "
                          "their logs for what ends them",
                          MOST_LOSSES);
+    if (!job_load_plugins(definition->job, error))
+        return false;
     g_autoptr(Scope) scope =
         scope_new(definition, lease->parameters, lease->job_context, lease->instance_id, lease->execution_id);
 

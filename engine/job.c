@@ -2,6 +2,7 @@
 
 #include "core/path.h"
 #include "engine/job_check.h"
+#include "items/plugin.h"
 #include "items/registry.h"
 #include "items/settings.h"
 
@@ -240,11 +241,26 @@ Job *job_restore(json_t *document, const char *file, const char *folder, Error *
     return g_steal_pointer(&job);
 }
 
+bool job_load_plugins(const Job *job, Error **error)
+{
+    size_t index;
+    json_t *path;
+
+    json_array_foreach (json_object_get(job->settings, "plugins"), index, path) {
+        if (strstr(json_string_value(path), "${"))
+            return error_set(error, ERROR_USAGE,
+                             "plugins[%zu]: a parameter cannot choose a plug-in; name its file", index);
+        if (!plugin_load(json_string_value(path), job->folder, error))
+            return false;
+    }
+    return true;
+}
+
 Job *job_new(json_t *document, const char *file, const char *folder, Error **error)
 {
     g_autoptr(Job) job = job_restore(document, file, folder, error);
 
-    return job && job_check(job, error) ? g_steal_pointer(&job) : NULL;
+    return job && job_load_plugins(job, error) && job_check(job, error) ? g_steal_pointer(&job) : NULL;
 }
 
 static void set_skip_limit(json_t *steps, const char *limit)

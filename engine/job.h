@@ -50,6 +50,9 @@ Job *job_new(json_t *document, const char *file, const char *folder, Error **err
  * only their own step fail. */
 Job *job_restore(json_t *document, const char *file, const char *folder, Error **error);
 
+/* Loads the plug-ins that the job names. job_new does; a restored job needs it before its items are used. */
+bool job_load_plugins(const Job *job, Error **error);
+
 Job *job_ref(Job *job);
 void job_unref(Job *job);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job, job_unref)

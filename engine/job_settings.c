@@ -81,6 +81,8 @@ const Setting JOB_SETTINGS[] = {
      .fallback = "true"},
     {"concurrency", SETTING_NUMBER,
      "How many executions may run at once. Further ones wait, and start in order."},
+    {"plugins", SETTING_TEXTS,
+     "Shared objects that add the job's own item types. Parameters are not filled in."},
     {"$schema", SETTING_LITERAL, "For editors; it is ignored."},
     {0},
 };

@@ -204,7 +204,7 @@ bool launch_restart(Ledger *ledger, int64_t execution_id, const Launch *request,
     Parameters *parameters = state->execution.parameters;
 
     arguments_add_defaults(definition.job, parameters);
-    return rehearse(&definition, parameters, error) &&
+    return job_load_plugins(definition.job, error) && rehearse(&definition, parameters, error) &&
            attempt(ledger, &key, decide_restart, (Candidate){request, &definition, parameters}, launched,
                    error);
 }

@@ -61,10 +61,30 @@ bool target_commit_plain(Target *target, Error **error)
     return !target->db || db_commit(target->db, error);
 }
 
+/* Without a repository nothing tells what became of a commit whose answer was lost, so it must not be redone.
+ */
+static bool commit_unrecorded(Db *db, Error **error)
+{
+    g_autoptr(Error) cause = NULL;
+
+    if (db_commit(db, &cause))
+        return true;
+    if (!error_is(cause, ERROR_DISCONNECTED))
+        return error_pass(error, &cause);
+    return error_set(
+        error, ERROR_FAILED,
+        "the connection was lost during a commit, and the memory repository cannot tell whether it "
+        "took effect: %s",
+        cause->message);
+}
+
 static bool commit_separately(Target *target, const json_t *entry, Error **error)
 {
-    return !target->separate || ((!target->remote.db || remote_store(&target->remote, entry, error)) &&
-                                 db_commit(target->db, error));
+    if (!target->separate)
+        return true;
+    if (!target->remote.db)
+        return commit_unrecorded(target->db, error);
+    return remote_store(&target->remote, entry, error) && db_commit(target->db, error);
 }
 
 bool target_record(Target *target, const Checkpoint *checkpoint, Error **error)

@@ -44,20 +44,25 @@ static const struct {
     {ROLE_TASK, &file_task.item},
 };
 
+/* Readers take no lock: adding a type puts a longer copy in a list's place, and keeps the old one for them.
+ */
+static _Atomic(GPtrArray *) current[ROLE_TASK + 1];
+static GSList *superseded;
+static GMutex adding;
+
 static GPtrArray *types_of(Role role)
 {
-    static GPtrArray *types[ROLE_TASK + 1];
     static gsize filled;
 
     if (g_once_init_enter(&filled)) {
-        for (size_t i = 0; i < G_N_ELEMENTS(types); i++)
-            types[i] = g_ptr_array_new();
+        for (size_t i = 0; i < G_N_ELEMENTS(current); i++)
+            current[i] = g_ptr_array_new();
         for (size_t i = 0; i < G_N_ELEMENTS(BUILT_IN); i++)
             if (BUILT_IN[i].type)
-                g_ptr_array_add(types[BUILT_IN[i].role], (void *)BUILT_IN[i].type);
+                g_ptr_array_add(current[BUILT_IN[i].role], (void *)BUILT_IN[i].type);
         g_once_init_leave(&filled, 1);
     }
-    return types[role];
+    return current[role];
 }
 
 static const ItemType *lookup(Role role, const char *name)
@@ -82,10 +87,17 @@ const char *role_name(Role role)
 
 bool registry_add(Role role, const ItemType *type, Error **error)
 {
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&adding);
+
     if (lookup(role, type->name))
         return error_set(error, ERROR_USAGE, "there already is a %s named \"%s\"", role_name(role),
                          type->name);
-    g_ptr_array_add(types_of(role), (void *)type);
+    GPtrArray *longer = g_ptr_array_new();
+
+    g_ptr_array_extend(longer, types_of(role), NULL, NULL);
+    g_ptr_array_add(longer, (void *)type);
+    superseded = g_slist_prepend(superseded, types_of(role));
+    current[role] = longer;
     return true;
 }
 

@@ -1,4 +1,4 @@
-/* The item types that job files can name. Add to it before any thread starts; read it from any. */
+/* The item types that job files can name. Any thread. */
 #pragma once
 
 #include "core/error.h"
@@ -17,7 +17,7 @@ bool registry_add(Role role, const ItemType *type, Error **error);
 /* The type that `settings` names under "type". Cast it to the role's own. */
 const ItemType *registry_find(Role role, const Context *settings, Error **error);
 
-/* The role's types, as const ItemType pointers. */
+/* The role's types, as const ItemType pointers. The list never changes; a later call may give another. */
 const GPtrArray *registry_list(Role role);
 
 const char *role_name(Role role);

@@ -67,6 +67,8 @@ static bool install_routines(Repo *repo, const Survey *found, Error **error)
     g_autofree char *joined = g_strjoinv("\n", (char **)SQL_ROUTINES);
     g_autoptr(GString) script = g_string_new(joined);
 
+    /* The server looks up the types that a routine declares as it creates the routine. */
+    g_string_prepend(script, "SET LOCAL search_path = tranche, pg_temp;\n");
     if (found->old_sequence)
         g_string_replace(script, "batch_job_instance_seq", "batch_job_seq", 0);
     return run_script(repo, script->str, error);

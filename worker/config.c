@@ -1,6 +1,8 @@
 #include "worker/config.h"
 
 #include "core/duration.h"
+#include "items/plugin.h"
+#include "repo/memory/memory.h"
 
 #include <unistd.h>
 
@@ -11,6 +13,8 @@
 const ConfigOption CONFIG_OPTIONS[] = {
     {"db", AT(db), "CONNINFO", NULL,
      "The database, as a libpq string. The PG* variables and .pgpass work too."},
+    {"repo", AT(repo), "postgres|memory", "postgres",
+     "Where executions are kept. With memory, which serves run, import and export, nothing is remembered."},
     {"schema", AT(schema), "NAME", "tranche", "The schema of the job repository."},
     {"table-prefix", AT(table_prefix), "PREFIX", "BATCH_", "The prefix of Spring Batch's tables."},
     {"migrate", AT(migrate), "auto|never", "auto",
@@ -21,6 +25,8 @@ const ConfigOption CONFIG_OPTIONS[] = {
     {"topic-prefix", AT(topic_prefix), "PREFIX", "tranche",
      "What the names of the topics and the group start with."},
     {"jobs", AT(jobs), "DIR", "jobs", "The folder of job files."},
+    {"plugins", AT(plugins), "FILE:...", NULL,
+     "Shared objects that add readers, processors, writers and tasks."},
     {"data", AT(data), "DIR", NULL,
      "The folder under which a worker lets requests name paths. Without it they may name none."},
     {"slots", AT(slots), "N", NULL,
@@ -105,6 +111,7 @@ bool config_resolve(Config *config, Error **error)
         config->repo.conninfo = "";
     config->kafka = (KafkaSettings){given->brokers, given->kafka_config};
     config->migrate = strcmp(given->migrate, "never") == 0 ? MIGRATE_NEVER : MIGRATE_AUTO;
+    config->memory = strcmp(given->repo, "memory") == 0;
     config->sweep = strcmp(given->sweep, "off") != 0;
     g_autofree char *host = g_utf8_make_valid(g_get_host_name(), -1);
 
@@ -114,6 +121,7 @@ bool config_resolve(Config *config, Error **error)
                  error) &&
            check("table-prefix", given->table_prefix, "([A-Za-z_][A-Za-z0-9_]{0,35})?$",
                  "a name of letters, digits and _", error) &&
+           check("repo", given->repo, "(postgres|memory)$", "postgres or memory", error) &&
            check("migrate", given->migrate, "(auto|never)$", "auto or never", error) &&
            check("sweep", given->sweep, "(on|off)$", "on or off", error) &&
            check("topic-prefix", given->topic_prefix, "[A-Za-z0-9._-]{1,200}$",
@@ -139,8 +147,22 @@ bool config_need_database(const Config *config, Error **error)
                "no database is configured; pass --db or set TRANCHE_DB, such as postgresql://USER@HOST/NAME");
 }
 
+bool config_load_plugins(const Config *config, Error **error)
+{
+    g_auto(GStrv) paths = g_strsplit(config->given.plugins ? config->given.plugins : "", ":", -1);
+    g_autofree char *here = g_get_current_dir();
+
+    for (char **path = paths; *path; path++) {
+        if (**path && !plugin_load(*path, here, error))
+            return false;
+    }
+    return true;
+}
+
 Ledger *config_open_ledger(const Config *config, Error **error)
 {
+    if (config->memory)
+        return ledger_new_memory();
     if (!config_need_database(config, error))
         return NULL;
     g_autoptr(Ledger) ledger = ledger_new_postgres(&config->repo);

@@ -8,9 +8,9 @@
 
 /* As given; NULL where there is neither a value nor a default. */
 typedef struct {
-    char *db, *schema, *table_prefix, *migrate;
+    char *db, *repo, *schema, *table_prefix, *migrate;
     char *brokers, *kafka_config, *topic_prefix;
-    char *jobs, *data, *slots, *lease, *patience, *sweep;
+    char *jobs, *plugins, *data, *slots, *lease, *patience, *sweep;
 } ConfigTexts;
 
 typedef struct {
@@ -25,6 +25,7 @@ extern const ConfigOption CONFIG_OPTIONS[];
 typedef struct {
     ConfigTexts given;
     RepoSettings repo; /* its conninfo is NULL if no database is configured */
+    bool memory;       /* nothing is to be remembered */
     MigrateMode migrate;
     KafkaSettings kafka;
     int slots;
@@ -41,7 +42,9 @@ bool config_resolve(Config *config, Error **error);
 void config_clear(Config *config);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Config, config_clear)
 
-/* Connects to the repository, and creates or upgrades it if that is allowed. */
+bool config_load_plugins(const Config *config, Error **error);
+
+/* Connects to the repository, and creates or upgrades it if that is allowed; or makes one in memory. */
 Ledger *config_open_ledger(const Config *config, Error **error);
 
 /* Each fails if its server is not configured. */

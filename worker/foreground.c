@@ -4,6 +4,8 @@
 #include "core/outage.h"
 #include "engine/advance.h"
 #include "engine/control.h"
+#include "engine/discard.h"
+#include "repo/memory/memory.h"
 #include "worker/signals.h"
 #include "worker/slots/pool.h"
 
@@ -42,8 +44,11 @@ static bool tend(Foreground *run, Error **error)
 {
     bool over = false;
 
-    if (!pool_beat(run->pool, run->ledger->repo, &run->presence, error))
+    if (run->ledger->repo && !pool_beat(run->pool, run->ledger->repo, &run->presence, error))
         return false;
+    /* In memory nobody else can stop the work or take it, so a heartbeat would have nothing more to say. */
+    if (!run->ledger->repo && run->stop_sent)
+        pool_stop_work(run->pool);
     if (signals_received() && !run->stop_sent) {
         g_autoptr(Error) cause = NULL;
 
@@ -100,14 +105,42 @@ static bool carry_out(Foreground *run, Error **error)
     return ended;
 }
 
+static bool arrive(Foreground *run, Error **error)
+{
+    if (run->ledger->repo) {
+        g_autoptr(json_t) claims = presence_beat(run->ledger->repo, &run->presence, error);
+
+        return claims != NULL;
+    }
+    log_warn("the repository is in memory: nothing is remembered, so this run cannot be resumed, and another "
+             "would do it all again");
+    run->presence.worker_id = 1;
+    return true;
+}
+
+/* What a run in memory has staged, no later one could publish or remove. */
+static void discard_leftovers(const Foreground *run)
+{
+    g_autoptr(Host) host = host_new(run->config->repo.conninfo, run->config->repo.schema);
+    g_autoptr(json_t) plans = memory_unpublished_loads(run->ledger);
+    const char *load_id;
+    json_t *plan;
+
+    json_object_foreach (plans, load_id, plan) {
+        g_autoptr(Error) cause = NULL;
+
+        if (!discard_load(host, load_id, plan, &cause))
+            log_warn("what the run staged could not be removed: %s", cause->message);
+    }
+}
+
 bool foreground_run(const Config *config, Ledger *ledger, Launch request, int64_t restarted_id, Ran *ran,
                     Error **error)
 {
     Foreground run = {config, ledger, {0, config->process_name, config->slots, false, config->lease_ms}};
-    g_autoptr(json_t) claims = presence_beat(ledger->repo, &run.presence, error);
     Launched launched = {0};
 
-    if (!claims)
+    if (!arrive(&run, error))
         return false;
     request.runner = run.presence.worker_id;
     bool succeeded = restarted_id ? launch_restart(ledger, restarted_id, &request, &launched, error)
@@ -116,6 +149,9 @@ bool foreground_run(const Config *config, Ledger *ledger, Launch request, int64_
     run.execution_id = launched.execution_id;
     succeeded = succeeded && carry_out(&run, error);
     *ran = (Ran){launched.execution_id, run.misdefined};
-    presence_leave(ledger->repo, &run.presence);
+    if (ledger->repo)
+        presence_leave(ledger->repo, &run.presence);
+    else
+        discard_leftovers(&run);
     return succeeded;
 }

@@ -142,6 +142,16 @@ static bool parse(const Command *command, char ***argv, Config *config, Invocati
     return valid;
 }
 
+static bool check_repository(const Command *command, const Config *config, Error **error)
+{
+    return !config->memory || command->takes_memory ||
+           error_set(
+               error, ERROR_USAGE,
+               "the memory repository remembers nothing, so it serves only run, import and export; for %s, "
+               "pass --repo postgres or unset TRANCHE_REPO",
+               command->name);
+}
+
 static ExitStatus run(const Command *command, char **argv, Error **error)
 {
     g_auto(GStrv) words = g_strdupv(argv);
@@ -154,7 +164,8 @@ static ExitStatus run(const Command *command, char **argv, Error **error)
     if (parsed && (count < command->least_arguments ||
                    (command->most_arguments >= 0 && count > command->most_arguments)))
         error_raise(error, ERROR_USAGE, "usage: tranche %s %s", command->name, command->synopsis);
-    if (*error || !config_resolve(&config, error) || !kafka_items_register(&config.kafka, error))
+    if (*error || !config_resolve(&config, error) || !check_repository(command, &config, error) ||
+        !kafka_items_register(&config.kafka, error) || !config_load_plugins(&config, error))
         return EXIT_USAGE;
     return command->run(&invocation, error);
 }

@@ -38,6 +38,7 @@ typedef struct {
     const Flag *flags;
     /* With an error set, the status is the error's, whatever is returned. */
     ExitStatus (*run)(const Invocation *invocation, Error **error);
+    bool takes_memory; /* it works with --repo memory */
 } Command;
 
 /* Ends with NULL. */

@@ -56,4 +56,5 @@ const Command export_command = {
     2,
     FLAGS,
     export,
+    .takes_memory = true,
 };

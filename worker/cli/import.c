@@ -32,7 +32,8 @@ static ExitStatus import(const Invocation *invocation, Error **error)
         return EXIT_FAILED;
     /* Another spelling of the table must not load the file a second time. If there is no such table, the
      * writer says so. */
-    g_autoptr(PGresult) names = repo_query(ledger->repo, SQL_REPO_TABLE_NAME, DB_ARGS(table), NULL);
+    g_autoptr(PGresult) names =
+        ledger->repo ? repo_query(ledger->repo, SQL_REPO_TABLE_NAME, DB_ARGS(table), NULL) : NULL;
     bool found = PQntuples(names) == 1;
     g_autoptr(json_t) document =
         adhoc_document("import", found ? db_text(names, 0, 1) : table,
@@ -61,6 +62,12 @@ static const Flag FLAGS[] = {
 };
 
 const Command import_command = {
-    "import", "FILE TABLE", "Load a CSV, JSON Lines or JSON file, or a glob of them, into a table.", 2, 2,
-    FLAGS,    import,
+    "import",
+    "FILE TABLE",
+    "Load a CSV, JSON Lines or JSON file, or a glob of them, into a table.",
+    2,
+    2,
+    FLAGS,
+    import,
+    .takes_memory = true,
 };

@@ -64,6 +64,9 @@ ExitStatus run_here(const Invocation *invocation, Ledger *ledger, Launch request
         return EXIT_FAILED;
     }
     g_autoptr(json_t) summary = summary_load(ledger, ran.execution_id, error);
+
+    if (!ledger->repo)
+        context_set_bool(summary, "remembered", false);
     ExitStatus status = summary ? report_end(summary, invocation->json) : EXIT_FAILED;
 
     return status == EXIT_FAILED && ran.misdefined ? EXIT_USAGE : status;

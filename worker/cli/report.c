@@ -160,6 +160,7 @@ ExitStatus report_end(const json_t *summary, bool json)
     Status status = status_parse(context_string(summary, "status"));
     int64_t id = context_long(summary, "execution_id", 0);
     bool nothing_to_do = g_strcmp0(context_string(summary, "exit_code"), EXIT_NOOP) == 0;
+    bool remembered = !json_is_false(json_object_get(summary, "remembered"));
 
     if (context_string(summary, "exit_message"))
         log_warn("tranche: %s", context_string(summary, "exit_message"));
@@ -168,10 +169,13 @@ ExitStatus report_end(const json_t *summary, bool json)
     else if (!nothing_to_do)
         print_headline(summary);
     (void)fflush(stdout);
-    if (context_long(summary, "skipped", 0) > 0)
+    if (remembered && context_long(summary, "skipped", 0) > 0)
         log_info("`tranche rejects %" PRId64 "` lists the skipped records.", id);
     if (status == STATUS_COMPLETED)
         return nothing_to_do ? EXIT_ALREADY_COMPLETE : EXIT_COMPLETED;
-    log_info("The same command, or `tranche restart %" PRId64 "`, goes on from the last commit.", id);
+    if (remembered)
+        log_info("The same command, or `tranche restart %" PRId64 "`, goes on from the last commit.", id);
+    else
+        log_info("The same command starts from the beginning; what this one committed to a table stays.");
     return status == STATUS_STOPPED ? EXIT_STOPPED : EXIT_FAILED;
 }

@@ -22,6 +22,7 @@ const Command run_command = {
     -1,
     (const Flag[]){FLAG_NEXT, FLAG_AGAIN, FLAG_SKIP_LIMIT, {0}},
     run,
+    .takes_memory = true,
 };
 
 static ExitStatus work(const Invocation *invocation, Error **error)

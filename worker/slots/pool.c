@@ -206,6 +206,16 @@ bool pool_beat(Pool *pool, Repo *repo, Presence *presence, Error **error)
     return claims != NULL;
 }
 
+void pool_stop_work(Pool *pool)
+{
+    g_mutex_lock(&pool->lock);
+    for (int i = 0; i < pool->started; i++) {
+        if (pool->slots[i].host)
+            judge_claim(&pool->slots[i], json_true());
+    }
+    g_mutex_unlock(&pool->lock);
+}
+
 void pool_interrupt(Pool *pool)
 {
     g_mutex_lock(&pool->lock);

@@ -34,6 +34,9 @@ bool pool_is_idle(Pool *pool);
  * commit a second later has its statements cancelled. */
 bool pool_beat(Pool *pool, Repo *repo, Presence *presence, Error **error);
 
+/* What a heartbeat does when all work in hand should stop, for a ledger that has none. Call it as often. */
+void pool_stop_work(Pool *pool);
+
 /* Cancels the statements of all work in hand. */
 void pool_interrupt(Pool *pool);
 
