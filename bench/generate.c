@@ -77,6 +77,27 @@ static void put_words(Row *row)
     }
 }
 
+/* Quoted, with commas, doubled quotes and line breaks. */
+static void put_prose(Row *row)
+{
+    static const char *const JOINTS[] = {" ", " ", " ", " ", ", ", ". ", " \"\" ", "\n"};
+
+    putchar('"');
+    for (int more = 10 + below(row, 20); more > 0; more--) {
+        put_words(row);
+        fputs(JOINTS[below(row, COUNT(JOINTS))], stdout);
+    }
+    putchar('"');
+}
+
+static void put_list(Row *row)
+{
+    put_number(row, "\"{%d", 0, 999);
+    for (int more = below(row, 5); more > 0; more--)
+        put_number(row, ",%d", 0, 999);
+    fputs("}\"", stdout);
+}
+
 static void put_count(Row *row)
 {
     put_number(row, "%d", 0, 9999);
@@ -114,9 +135,9 @@ static const struct {
     const char *name;
     Put *put;
 } KINDS[] = {
-    {"key", put_key},     {"uuid", put_uuid},       {"name", put_name},
-    {"words", put_words}, {"count", put_count},     {"money", put_money},
-    {"date", put_date},   {"instant", put_instant}, {"flag", put_flag},
+    {"key", put_key},     {"uuid", put_uuid},   {"name", put_name},   {"words", put_words},
+    {"count", put_count}, {"money", put_money}, {"date", put_date},   {"instant", put_instant},
+    {"flag", put_flag},   {"word", put_word},   {"prose", put_prose}, {"list", put_list},
 };
 
 static Put *columns[MAX_COLUMNS];

@@ -1,3 +1,3 @@
-# The typed table with a primary key.
+# CSV into a table with a primary key.
 KEYED=yes
 source "$ROOT/bench/cases/plain.sh"

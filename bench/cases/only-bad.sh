@@ -1,7 +1,7 @@
 # Nothing but unparsable rows, at two sizes, against the clean load. Linear time is a tenth for a tenth.
-contender 'clean' import "$(input)"
-contender 'only bad rows' import "$(input -x -u 1)" --skip-limit "$ROWS"
-contender 'a tenth as many' import "$(input -x -u 1 -n $((ROWS / 10)))" --skip-limit "$ROWS"
+contender 'clean' tranche import "$(input)" target
+contender 'only bad rows' tranche import "$(input -x -u 1)" target --skip-limit "$ROWS"
+contender 'a tenth as many' tranche import "$(input -x -u 1 -n $((ROWS / 10)))" target --skip-limit "$ROWS"
 
 # The tables differ by design. What must agree is that no record is missing.
 outcome() {

@@ -1,4 +1,5 @@
-# The typed table with no index.
-contender 'tranche import' import "$(input)"
-contender 'psql \copy' copy "$(input)"
+# CSV into a table with no index.
+contender 'tranche import' tranche import "$(input)" target
+contender 'psql \copy' psql "$(copy_from target "$(input)")"
 contender 'split \copy' split-copy
+contender 'floor' split-copy binary

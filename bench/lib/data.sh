@@ -1,41 +1,64 @@
 # shellcheck shell=bash
-# Generated input, and the table `target` that it is loaded into. Both follow the file shapes/$SHAPE, in which
-# each line is a column: its name, its kind in generate.c, and its SQL type. The first column is the key.
+# Generated input, and tables for it, in the shape that SHAPE names. Every shape starts with its key, `id`, and
+# has a `quantity`.
 
+# run_sql STATEMENT...: in one session.
 run_sql() {
-    psql "$TRANCHE_DB" -XAtq -v ON_ERROR_STOP=1 -c 'SET client_min_messages = warning' -c "$1"
+    local statement options=()
+
+    for statement in 'SET client_min_messages = warning' 'SET search_path = public' "$@"; do
+        options+=(-c "$statement")
+    done
+    psql "$TRANCHE_DB" -XAtq -v ON_ERROR_STOP=1 "${options[@]}"
+}
+
+# columns TEMPLATE [SEPARATOR]: the template for each column, with NAME, KIND and TYPE filled in.
+columns() {
+    TEMPLATE=$1 awk -v separator="${2:-, }" '{
+        count = split($1, name, "*") > 1 ? name[2] : 1
+        kind = $2
+        sub(/^[^ ]+ +[^ ]+ +/, "")
+        for (i = 1; i <= count; i++) {
+            text = ENVIRON["TEMPLATE"]
+            gsub("NAME", name[1] (count > 1 ? i : ""), text); gsub("KIND", kind, text); gsub("TYPE", $0, text)
+            printf "%s%s", (printed++ ? separator : ""), text
+        }
+    }' "$ROOT/bench/shapes/$SHAPE.columns"
 }
 
 build_generator() {
     cc -O2 -o "$SCRATCH/generate" "$ROOT/bench/generate.c"
 }
 
-# generate SHAPE [OPTION...]
 generate() {
-    local columns
-
-    mapfile -t columns < <(awk '{ print $1 ":" $2 }' "$ROOT/bench/shapes/$1")
-    "$SCRATCH/generate" "${@:2}" "${columns[@]}"
+    columns NAME:KIND ' ' | xargs "$SCRATCH/generate" "$@"
 }
 
 # input [OPTION...]: prints the path of a file of $ROWS rows, made on first use.
 input() {
-    local options="$*"
-    local path=$SCRATCH/$SHAPE${options// /}.csv
+    local variant="$*"
+    local path=$SCRATCH/data/input${variant// /}.csv
 
-    [[ -f $path ]] || generate "$SHAPE" -n "$ROWS" "$@" >"$path"
+    [[ -f $path ]] || generate -n "$ROWS" "$@" >"$path"
     echo "$path"
 }
 
-# create_table NAME SHAPE
+# copy_from TABLE FILE: prints the command for psql.
+copy_from() {
+    echo "\\copy $1 FROM '$2' (FORMAT csv, HEADER)"
+}
+
+create_types() {
+    [[ ! -f $ROOT/bench/shapes/$SHAPE.sql ]] || run_sql "$(<"$ROOT/bench/shapes/$SHAPE.sql")"
+}
+
 create_table() {
-    run_sql "CREATE TABLE public.$1 ($(awk '{ $2 = ""; print }' "$ROOT/bench/shapes/$2" | paste -sd,))"
+    run_sql "DROP TABLE IF EXISTS $1" "CREATE TABLE $1 ($(columns 'NAME TYPE'))"
 }
 
 reset_target() {
-    run_sql "DROP TABLE IF EXISTS target"
-    create_table target "$SHAPE"
-    [[ -z $KEYED ]] || run_sql "ALTER TABLE target ADD PRIMARY KEY ($(awk '{ print $1; exit }' "$ROOT/bench/shapes/$SHAPE"))"
+    create_table target
+    [[ -z $KEYED ]] || run_sql 'ALTER TABLE target ADD PRIMARY KEY (id)'
 }
 
 # digest TABLE: the same for the same rows in any order.

@@ -50,12 +50,18 @@ print_rows() {
     done
 }
 
+# race CASE[:SHAPE]
 race() (
-    local round i result time peak found expected=''
+    local name round i result time peak found expected=''
 
-    SHAPE=typed KEYED='' LABELS=() CALLS=()
+    KEYED='' LABELS=() CALLS=()
+    IFS=: read -r name SHAPE <<<"$1"
+    SHAPE=${SHAPE:-typed}
+    mkdir "$SCRATCH/data"
+    run_sql 'DROP SCHEMA public CASCADE; CREATE SCHEMA public'
+    create_types
     # shellcheck source=/dev/null
-    source "$ROOT/bench/cases/$1.sh"
+    source "$ROOT/bench/cases/$name.sh"
     rm -f "$SCRATCH"/times.*
     for ((round = 0; round < REPEATS; round++)); do
         for i in "${!LABELS[@]}"; do
@@ -66,4 +72,5 @@ race() (
         done
     done
     print_rows "$1"
+    rm -rf "${SCRATCH:?}/data"
 )

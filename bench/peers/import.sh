@@ -1,4 +1,0 @@
-# import FILE [OPTION...]: tranche import, with an empty repository whose tables exist.
-run_sql "DROP SCHEMA IF EXISTS tranche CASCADE"
-"$TRANCHE" migrate &>"$SCRATCH/err" || die "tranche migrate failed: $(<"$SCRATCH/err")"
-COMMAND=("$TRANCHE" import "$1" target --json "${@:2}")
