@@ -8,6 +8,7 @@
 #include <yajl/yajl_parse.h>
 
 #define NO_FIELD (-1)
+#define SHOWN_AROUND 16
 #define SHOWN_KEY_SIZE 200
 
 const Setting JSON_RECORD_SETTINGS[] = {
@@ -208,9 +209,13 @@ static void refuse_syntax(JsonRecord *self)
 {
     unsigned char *message = yajl_get_error(self->parser, 0, NULL, 0);
     const char *colon = strchr(g_strchomp((char *)message), ':');
+    size_t byte = MIN(yajl_get_bytes_consumed(self->parser), self->text.len);
+    size_t from = byte - MIN(byte, SHOWN_AROUND);
+    g_autofree char *around = g_utf8_make_valid(chunk_text(self->chunk, self->text) + from,
+                                                (gssize)(MIN(byte + SHOWN_AROUND, self->text.len) - from));
 
-    chunk_reject(self->chunk, self->row, REJECT_PARSE, NULL, "not valid JSON at byte %zu%s",
-                 yajl_get_bytes_consumed(self->parser), colon ? colon : "");
+    chunk_reject(self->chunk, self->row, REJECT_PARSE, NULL, "not valid JSON at byte %zu, near `%s`%s", byte,
+                 around, colon ? colon : "");
     yajl_free_error(self->parser, message);
 }
 

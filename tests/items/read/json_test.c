@@ -28,7 +28,7 @@ Test(json_reader, a_bad_line_costs_that_line)
          "5: rejected: the key \"a\" appears twice\n6: 3"},
         {"", "a", "{\"a\":\"\\u0000\"}\n{\"a\":[\"\\ud800x\"]}\n{\"a\":\"\\udc00\"}\n{\"a\":01}\n{\"a\":1}",
          "a\n1: rejected: the record holds \\u0000*\n2: rejected: *surrogate*\n3: rejected: *surrogate*\n"
-         "4: rejected: not valid JSON at byte *\n5: 1"},
+         "4: rejected: not valid JSON at byte 6, near `{\"a\":01}`: *\n5: 1"},
         {"", "a", "\xef\xbb\xbf{\"a\":1}\r\n\r\n\xef\xbb\xbf {\"a\":2} \r\n", "a\n1: 1\n2: filtered\n3: 2"},
         {"'columns': 'first_name'", NULL, "{\"firstName\":1}\n{\"b\":2}",
          "first_name\n1: 1\n2: rejected: the key \"b\" has no field*"},
