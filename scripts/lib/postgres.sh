@@ -33,7 +33,7 @@ postgres_make_folder() {
 postgres_create() {
     [[ -n $(postgres_programs) ]] || install_postgres_server
     [[ -d $PG ]] || postgres_make_folder
-    as_database_owner "$(postgres_programs)/initdb" -D "$(realpath "$PG")/data" --username tranche \
+    as_database_owner "$(postgres_programs)/initdb" -D "$(realpath "$PG")/data" --username postgres \
         --auth trust --encoding UTF8 --locale C.UTF-8 --no-sync >/dev/null
     cat >>"$PG/data/postgresql.conf" <<END
 listen_addresses = '127.0.0.1'
@@ -53,7 +53,7 @@ postgres_up() {
         postgres_control start --log "$(realpath "$PG")/log" >&2 ||
             die "PostgreSQL did not start: $(tail "$PG/log")"
     fi
-    echo "export TRANCHE_DB='host=127.0.0.1 port=$(<"$STATE/postgres.port") user=tranche dbname=postgres'"
+    echo "export TRANCHE_DB='host=127.0.0.1 port=$(<"$STATE/postgres.port") user=postgres dbname=postgres'"
 }
 
 postgres_crash() {
