@@ -2,7 +2,7 @@
 
 #include <signal.h>
 
-TestSuite(control, .init = database_up, .fini = database_down);
+TestSuite(operator, .init = database_up, .fini = database_down);
 
 static Program *held_import(void)
 {
@@ -15,7 +15,7 @@ static Program *held_import(void)
     return run;
 }
 
-Test(control, stop_cancels_a_long_statement_and_restart_goes_on)
+Test(operator, stop_cancels_a_long_statement_and_restart_goes_on)
 {
     Program *run = held_import();
 
@@ -30,7 +30,7 @@ Test(control, stop_cancels_a_long_statement_and_restart_goes_on)
     assert_all_rows(1000);
 }
 
-Test(control, signal_stops_a_run)
+Test(operator, signal_stops_a_run)
 {
     assert_exit(5, program_signal(held_import(), SIGTERM));
     assert_query("SELECT status, exit_code FROM tranche.batch_job_execution", "STOPPED|STOPPED");
@@ -40,7 +40,7 @@ Test(control, signal_stops_a_run)
     assert_all_rows(1000);
 }
 
-Test(control, stop_ends_waiting_partitions_too)
+Test(operator, stop_ends_waiting_partitions_too)
 {
     sql(ROWS_TABLE);
     gate_close_at(1);
@@ -56,7 +56,7 @@ Test(control, stop_ends_waiting_partitions_too)
     assert_all_rows(1000);
 }
 
-Test(control, running_execution_refuses_each_command_in_its_own_words)
+Test(operator, running_execution_refuses_each_command_in_its_own_words)
 {
     Program *run = held_import();
 
@@ -78,7 +78,7 @@ Test(control, running_execution_refuses_each_command_in_its_own_words)
                     "execution 1 needs no recovery: it is COMPLETED");
 }
 
-Test(control, recover_fails_a_dead_run_and_abandon_counts_what_stays)
+Test(operator, recover_fails_a_dead_run_and_abandon_counts_what_stays)
 {
     program_wait(program_signal(held_import(), SIGKILL));
 
@@ -95,7 +95,7 @@ Test(control, recover_fails_a_dead_run_and_abandon_counts_what_stays)
     assert_all_rows(1000);
 }
 
-Test(control, abandon_removes_what_was_staged)
+Test(operator, abandon_removes_what_was_staged)
 {
     const char *staging = "SELECT count(*) FROM pg_tables WHERE tablename ~ '[0-9a-f]{32}'";
 
