@@ -46,6 +46,18 @@ char *path_resolve(const char *path, const char *folder)
     return g_strconcat(real, g_str_has_suffix(path, "/") && !g_str_has_suffix(real, "/") ? "/" : "", NULL);
 }
 
+char *path_locate(const char *path, const char *folder)
+{
+    g_autofree char *parent = g_path_get_dirname(path);
+    g_autofree char *name = g_path_get_basename(path);
+
+    if (path_is_url(path) || g_str_has_suffix(path, "/") || strcmp(name, ".") == 0 || strcmp(name, "..") == 0)
+        return path_resolve(path, folder);
+    g_autofree char *real_parent = path_resolve(parent, folder);
+
+    return g_build_filename(real_parent, name, NULL);
+}
+
 static bool has_prefix(const char *path, const char *folder)
 {
     size_t len = strlen(folder);
@@ -56,7 +68,8 @@ static bool has_prefix(const char *path, const char *folder)
 
 bool path_is_under(const char *path, const char *folder)
 {
-    bool under = has_prefix(path, folder);
+    g_autofree char *resolved = path_resolve(path, "/");
+    bool under = has_prefix(path, folder) && has_prefix(resolved, folder);
     glob_t matches;
 
     if (!under || path_is_url(path) || glob(path, GLOB_NOSORT, NULL, &matches) != 0)

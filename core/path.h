@@ -10,5 +10,10 @@ bool path_is_url(const char *path);
  * stays as it is. Free it with g_free. */
 char *path_resolve(const char *path, const char *folder);
 
-/* Whether a resolved path lies under a resolved folder, and so does every file that it matches as a glob. */
+/* The same, except that a link in the last place stays a link: it is what a delete or a move should act on.
+ */
+char *path_locate(const char *path, const char *folder);
+
+/* Whether an absolute path really leads under a resolved folder, and so does every file that it matches as a
+ * glob. */
 bool path_is_under(const char *path, const char *folder);

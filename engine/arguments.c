@@ -1,6 +1,7 @@
 #include "engine/arguments.h"
 
 #include "core/names.h"
+#include "core/path.h"
 #include "engine/scope.h"
 
 #define ARGUMENTS_MAX 1000
@@ -101,9 +102,14 @@ static bool add_parameter(Parameters *parameters, const char *name, const json_t
         return error_set(error, ERROR_USAGE, "parameter \"%s\": is empty; give a file's path", name);
     g_autofree char *path = reach_resolve(reach, text, error);
 
-    if (!path)
+    if (!path) {
         error_prefix(error, "parameter \"%s\": ", name);
-    return path && parameters_set(parameters, name, type, path, identifying, error);
+        return false;
+    }
+    /* By whichever link it is named, it is the same file and so the same instance. */
+    g_autofree char *real = path_resolve(path, "/");
+
+    return parameters_set(parameters, name, type, real, identifying, error);
 }
 
 static bool check_known(const Job *job, json_t *declarations, const char *name, Error **error)

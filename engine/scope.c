@@ -54,7 +54,7 @@ char *reach_resolve(Reach reach, const char *path, Error **error)
             path);
         return NULL;
     }
-    g_autofree char *resolved = path_resolve(path, reach.base);
+    g_autofree char *resolved = path_locate(path, reach.base);
 
     if (reach.confined && !path_is_under(resolved, reach.base)) {
         error_raise(error, ERROR_USAGE, "\"%s\" is outside the worker's data folder; name a path under it",
@@ -72,7 +72,7 @@ static char *resolve(const void *self, const char *path, int64_t foreign_at, Err
 
     if (foreign_at == 0)
         return reach_resolve(definition->reach, path, error);
-    g_autofree char *resolved = path_resolve(path, definition->job->folder);
+    g_autofree char *resolved = path_locate(path, definition->job->folder);
 
     if (foreign_at < 0 || !definition->reach.confined)
         return g_steal_pointer(&resolved);

@@ -18,5 +18,5 @@ Scope *scope_new(const Definition *definition, const Parameters *parameters, con
 void scope_free(Scope *scope);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scope, scope_free)
 
-/* Resolves a path that an asker gave, or refuses it. Free it with g_free. */
+/* Locates a path that an asker gave, or refuses it. Free it with g_free. */
 char *reach_resolve(Reach reach, const char *path, Error **error);

@@ -135,6 +135,17 @@ Test(launch, another_spelling_of_file_or_table_is_the_same_instance)
     assert_exit(3, tranche("import", "./link.csv", "PUBLIC.\"rows\""));
 }
 
+Test(launch, path_that_ends_in_a_link_names_the_link)
+{
+    given_job("{'name': 'tidy', 'steps': [{'name': 'a', 'task': {'type': 'file', 'action': 'delete', 'path': "
+              "'${what}'}}]}");
+    cr_assert_eq(symlink(given_rows(1), "current.csv"), 0);
+
+    assert_exit(0, tranche("run", "tidy", "what=current.csv"));
+    cr_assert_not(g_file_test("current.csv", G_FILE_TEST_IS_SYMLINK));
+    cr_assert(g_file_test("rows.csv", G_FILE_TEST_EXISTS));
+}
+
 Test(launch, job_that_may_not_restart_does_not)
 {
     given_job("{'name': 'once', 'restartable': false, 'steps': [{'name': 'a', 'task': {'type': 'sql', 'sql': "

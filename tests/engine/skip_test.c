@@ -41,7 +41,7 @@ Test(skip, every_kind_of_bad_row_is_found_in_one_transaction)
     edit_file("rows.csv", "\n200,", "\ntwo hundred,");
     edit_file("rows.csv", "\n500,", "\n5,");
     given_job("{'name': 'j', 'steps': [{'name': 'load', 'read': {'type': 'csv', 'path': '../rows.csv'}, "
-              "'process': {'type': 'validate', 'field': 'name', 'pattern': '^(?!row 700).*'}, "
+              "'process': {'type': 'validate', 'fields': 'name', 'pattern': '^(?!row 700).*'}, "
               "'write': {'type': 'table', 'table': 'rows'}, 'skip': {'limit': 7}}]}");
 
     assert_counts(assert_exit(0, tranche("run", "j", "--json")), "read=999 written=992 filtered=0 skipped=7");
