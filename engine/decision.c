@@ -1,5 +1,7 @@
 #include "engine/decision.h"
 
+#include "core/metrics.h"
+
 #include <inttypes.h>
 
 /* Every lost round means that someone else's decision went through, so this is reached only through a fault.
@@ -27,6 +29,14 @@ JobState *decision_load(Ledger *ledger, const JobKey *key, Error **error)
     return g_steal_pointer(&state);
 }
 
+static void count_ending(const Decision *decision)
+{
+    const char *name = context_string(json_object_get(decision->changes, "status"), "status");
+
+    if (name && !status_is_running(status_parse(name)))
+        metrics_count_ending(decision->state->job, status_parse(name));
+}
+
 bool decision_make(Ledger *ledger, const JobKey *key, Decide *decide, const void *request, Decision *decision,
                    Error **error)
 {
@@ -41,8 +51,10 @@ bool decision_make(Ledger *ledger, const JobKey *key, Decide *decide, const void
         if (json_object_size(decision->changes) == 0)
             return true;
         decision->answer = ledger->apply(ledger, decision->state, decision->changes, &cause);
-        if (decision->answer)
+        if (decision->answer) {
+            count_ending(decision);
             return true;
+        }
         ledger->reset(ledger);
         if (!error_is(cause, ERROR_TRANSIENT) || round == MOST_ROUNDS)
             return error_pass(error, &cause);

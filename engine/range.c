@@ -1,5 +1,6 @@
 #include "engine/range.h"
 
+#include "core/metrics.h"
 #include "engine/feeder.h"
 #include "engine/isolate.h"
 #include "partition/ranges.h"
@@ -15,6 +16,7 @@ typedef struct {
     Isolator isolator;
 
     /* Of the open transaction. */
+    int64_t began_us; /* 0 while there is none */
     Counts counts;
     Skips skips;
     json_t *stretches; /* NULL where they would be of no use */
@@ -72,6 +74,8 @@ static bool commit(Range *range, const Batch *batch, Error **error)
         !target_commit(range->target, checkpoint, error))
         return false;
     adopt(lease, checkpoint);
+    metrics_count_chunk(lease->job, &range->counts, g_get_monotonic_time() - range->began_us);
+    range->began_us = 0;
     range->counts = (Counts){0};
     range->isolator.rollbacks = 0;
     json_array_clear(range->skips.rejects);
@@ -84,6 +88,8 @@ static bool write_batch(Range *range, const Batch *batch, Error **error)
     Chunk *chunk = batch->chunk;
     int64_t skipped = range->work->lease->skipped;
 
+    if (!range->began_us)
+        range->began_us = g_get_monotonic_time();
     range->skips.taken = 0;
     if (!skips_take(&range->skips, chunk, skipped, error) || !target_begin(range->target, error))
         return false;

@@ -53,6 +53,8 @@ static json_t *describe_step(const JobState *state, const StepState *step, const
                                "status", status_name(step->status), "exit_code", json_text(step->exit_code));
 
     set_counts(object, counts);
+    if (json_is_number(step->progress))
+        json_object_set(object, "progress", (json_t *)step->progress);
     context_set_long(object, "commits", counts->commits);
     context_set_long(object, "rollbacks", counts->rollbacks);
     json_object_set_new(object, "worker", json_text(step->worker));
@@ -113,4 +115,17 @@ json_t *summary_load(Ledger *ledger, int64_t execution_id, Error **error)
     set_counts(summary, &total);
     json_object_set_new(summary, "steps", steps);
     return summary;
+}
+
+json_t *summary_list(Ledger *ledger, const HistoryFilter *filter, Error **error)
+{
+    g_autoptr(GArray) ids = history_executions(ledger->repo, filter, error);
+    g_autoptr(json_t) summaries = ids ? json_array() : NULL;
+
+    for (guint i = 0; ids && i < ids->len; i++) {
+        if (json_array_append_new(summaries, summary_load(ledger, g_array_index(ids, int64_t, i), error)) !=
+            0)
+            return NULL;
+    }
+    return g_steal_pointer(&summaries);
 }

@@ -2,6 +2,10 @@
 #pragma once
 
 #include "engine/decision.h"
+#include "repo/history.h"
 
 /* Its totals cover the instance up to that execution; its steps are that execution's own. */
 json_t *summary_load(Ledger *ledger, int64_t execution_id, Error **error);
+
+/* A list of summaries, newest first. */
+json_t *summary_list(Ledger *ledger, const HistoryFilter *filter, Error **error);

@@ -79,8 +79,12 @@ bool request_parse(const KafkaMessage *message, Request *request, Error **error)
         request->id = g_strconcat(event_source, "#", event_id, NULL);
     else
         request->id = g_strdup(request->origin);
-    return (*request->id && strlen(request->id) <= REQUEST_ID_MAX_BYTES &&
-            g_utf8_validate(request->id, -1, NULL)) ||
+    return request_check_id(request->id, error);
+}
+
+bool request_check_id(const char *id, Error **error)
+{
+    return (*id && strlen(id) <= REQUEST_ID_MAX_BYTES && g_utf8_validate(id, -1, NULL)) ||
            error_set(error, ERROR_USAGE, "a request's id is UTF-8 text of 1 to %d bytes",
                      REQUEST_ID_MAX_BYTES);
 }

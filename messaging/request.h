@@ -24,5 +24,7 @@ json_t *message_parse(const KafkaMessage *message, Error **error);
 /* Fails if the message is no request at all, and so cannot be answered. */
 bool request_parse(const KafkaMessage *message, Request *request, Error **error);
 
+bool request_check_id(const char *id, Error **error);
+
 /* Checks the rest of a body. Returns it with defaults. */
 json_t *request_check(const json_t *body, Error **error);

@@ -7,7 +7,7 @@ GArray *history_executions(Repo *repo, const HistoryFilter *filter, Error **erro
     g_autoptr(PGresult) rows = repo_query(repo, SQL_REPO_HISTORY,
                                           DB_ARGS(filter->job, DB_LONG(filter->most),
                                                   DB_LONG(filter->before_id ? filter->before_id : INT64_MAX),
-                                                  filter->running ? "t" : "f"),
+                                                  filter->running ? "t" : "f", filter->status),
                                           error);
     GArray *ids = rows ? g_array_new(FALSE, FALSE, sizeof(int64_t)) : NULL;
 
@@ -31,11 +31,10 @@ static void visit_row(const PGresult *row, void (*visit)(const StoredReject *, v
     PQfreemem(raw);
 }
 
-bool history_rejects(Repo *repo, int64_t execution_id, const char *step,
-                     void (*visit)(const StoredReject *reject, void *data), void *data, Error **error)
+static bool visit_rejects(Repo *repo, DbArgs args, void (*visit)(const StoredReject *, void *), void *data,
+                          Error **error)
 {
     g_autofree char *sql = repo_sql(repo_settings(repo), SQL_REPO_REJECTS);
-    DbArgs args = DB_ARGS(DB_LONG(execution_id), step);
     Db *db = repo_db(repo, error);
 
     if (!db)
@@ -51,6 +50,25 @@ bool history_rejects(Repo *repo, int64_t execution_id, const char *step,
     }
     repo_reset(repo);
     return succeeded;
+}
+
+bool history_rejects(Repo *repo, int64_t execution_id, const char *step,
+                     void (*visit)(const StoredReject *reject, void *data), void *data, Error **error)
+{
+    return visit_rejects(repo, DB_ARGS(DB_LONG(execution_id), step, NULL, NULL), visit, data, error);
+}
+
+static void add_to_page(const StoredReject *reject, void *page)
+{
+    json_array_append_new(page, stored_reject_to_json(reject));
+}
+
+json_t *history_reject_page(Repo *repo, int64_t execution_id, int64_t offset, int64_t most, Error **error)
+{
+    g_autoptr(json_t) page = json_array();
+    DbArgs args = DB_ARGS(DB_LONG(execution_id), NULL, DB_LONG(offset), DB_LONG(most));
+
+    return visit_rejects(repo, args, add_to_page, page, error) ? g_steal_pointer(&page) : NULL;
 }
 
 json_t *history_reject_groups(Repo *repo, int64_t execution_id, const char *step, Error **error)

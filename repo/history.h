@@ -8,6 +8,7 @@ typedef struct {
     bool running;      /* only those that are not over */
     int64_t before_id; /* 0: from the newest */
     int64_t most;
+    const char *status; /* or NULL */
 } HistoryFilter;
 
 /* The ids of executions, as int64_t, newest first. */
@@ -27,6 +28,9 @@ typedef struct {
  * all in memory. `step` may be NULL. */
 bool history_rejects(Repo *repo, int64_t execution_id, const char *step,
                      void (*visit)(const StoredReject *reject, void *data), void *data, Error **error);
+
+/* Some of the same rejects, as a list in the form of stored_reject_to_json. */
+json_t *history_reject_page(Repo *repo, int64_t execution_id, int64_t offset, int64_t most, Error **error);
 
 /* The same rejects by cause: a list of objects with count, kind, sqlstate, column, and the source, line and
  * reason of the first. */

@@ -23,6 +23,7 @@ static StepState step_from_json(const json_t *step)
         .discarded = context_bool(step, "discarded"),
         .load_skipped = context_long(step, "load_skipped", 0),
         .notes = json_object_get(step, "notes"),
+        .progress = json_object_get(step, "progress"),
         .partitions_ended = context_bool(step, "partitions_ended"),
         .worst_status =
             json_is_object(worst) ? status_parse(context_string(worst, "status")) : STATUS_COMPLETED,

@@ -19,6 +19,7 @@ typedef struct {
     bool loads, publishes, staged, discarded;
     int64_t load_skipped;
     const json_t *notes;
+    const json_t *progress; /* with JobKey.detail, a number from 0 to 1 if the reader can tell */
 
     /* Of a manager step that has nothing left to wait for. */
     bool partitions_ended;

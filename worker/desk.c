@@ -1,6 +1,7 @@
 #include "worker/desk.h"
 
 #include "core/log.h"
+#include "core/metrics.h"
 #include "engine/advance.h"
 
 #include <inttypes.h>
@@ -31,6 +32,7 @@ bool desk_launch(const Desk *desk, Ledger *ledger, const Request *request, Launc
         advance(ledger, launched->execution_id, NULL, NULL);
     } else if (!launched->duplicate && !error_is(cause, ERROR_DISCONNECTED)) {
         log_warn("request %s is refused: %s", request->id, cause->message);
+        metrics_count_refusal();
     }
     relay_wake(desk->relay);
     return accepted || error_pass(error, &cause);

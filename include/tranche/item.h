@@ -85,7 +85,8 @@ typedef struct Ranges Ranges;
 Context *ranges_add(Ranges *ranges);
 
 /* A position is a flat context that says what is left to read of a range. The empty position is the whole
- * input; `split` makes narrower ones, and `read` moves one forward. */
+ * input; `split` makes narrower ones, and `read` moves one forward. To have progress shown, keep in it the
+ * range's "size" and how much of that is "left", in any unit. */
 typedef struct {
     ItemType item;
     /* Optional. Looks at the input and fills env->plan. "sources" (a list of names) and "header" (the text

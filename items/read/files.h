@@ -77,6 +77,12 @@ size_t files_count(const Env *env);
 /* The `encoding` setting, or NULL for UTF-8. */
 const char *files_encoding(const Context *settings);
 
+/* About how many bytes a position has yet to read of the files from its own up to `last_index`. */
+int64_t files_unread(const Env *env, const Context *position, size_t last_index);
+
+/* Sets the "size" and "left" of a range of which nothing is read. */
+void files_measure(const Env *env, Context *position);
+
 /* Where a file's first record starts. */
 Mark files_start(const Context *file);
 

@@ -148,9 +148,15 @@ bool files_read(void *reader, Chunk *chunk, Context *position, bool *done, Error
         if ((!self->cursor && !begin_file(self, error)) || !read_file(self, chunk, error))
             return false;
     }
+    if (!json_object_get(position, "size"))
+        files_measure(self->env, position);
+    int64_t in_later_files =
+        context_long(position, "left", 0) - files_unread(self->env, position, self->index);
+
     context_set_long(position, "file", (int64_t)self->index);
     context_set_long(position, "offset", self->mark.offset);
     context_set_long(position, "line", self->mark.line);
+    context_set_long(position, "left", in_later_files + files_unread(self->env, position, self->index));
     *done = is_done(self);
     return true;
 }

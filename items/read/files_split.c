@@ -20,6 +20,30 @@ static int64_t records_size(const Context *file)
     return MAX(0, context_long(file, "end", context_long(file, "length", 0)) - files_start(file).offset);
 }
 
+int64_t files_unread(const Env *env, const Context *position, size_t last_index)
+{
+    size_t first = (size_t)context_long(position, "file", 0);
+    size_t end = (size_t)context_long(position, "end_file", (int64_t)files_count(env) - 1);
+    int64_t unread = 0;
+
+    for (size_t i = first; i <= MIN(last_index, end); i++) {
+        int64_t start = files_start(files_entry(env, i)).offset;
+        int64_t stop = start + records_size(files_entry(env, i));
+
+        unread += MAX(0, (i == end ? context_long(position, "end_offset", stop) : stop) -
+                             (i == first ? context_long(position, "offset", start) : start));
+    }
+    return unread;
+}
+
+void files_measure(const Env *env, Context *position)
+{
+    int64_t size = files_unread(env, position, SIZE_MAX);
+
+    context_set_long(position, "size", size);
+    context_set_long(position, "left", size);
+}
+
 /* Starts a range at a mark that has `before` bytes of records before it. */
 static void start_range(Splitter *self, size_t index, Mark mark, int64_t before)
 {
@@ -29,6 +53,7 @@ static void start_range(Splitter *self, size_t index, Mark mark, int64_t before)
     if (self->last) {
         context_set_long(self->last, "end_file", (int64_t)index);
         context_set_long(self->last, "end_offset", mark.offset);
+        files_measure(self->env, self->last);
     }
     self->last = ranges_add(self->ranges);
     context_set_long(self->last, "file", (int64_t)index);
@@ -80,6 +105,7 @@ static bool split_all(Splitter *self, bool by_file, bool automatic, Error **erro
             return false;
         before += size;
     }
+    files_measure(self->env, self->last);
     return true;
 }
 

@@ -51,6 +51,7 @@ CREATE TABLE tranche.tranche_execution (
     heard bigint NOT NULL DEFAULT 0, -- how many of them the last decision knew of
     news_at timestamptz NOT NULL DEFAULT now()
 );
+CREATE INDEX tranche_execution_by_job ON tranche.tranche_execution (job_name, job_execution_id);
 CREATE INDEX tranche_execution_active ON tranche.tranche_execution (job_name, job_execution_id) WHERE stage <> 'ended';
 
 CREATE TABLE tranche.tranche_step (

@@ -1,5 +1,25 @@
 -- Reads all that a decision needs, in one snapshot.
 
+-- The share of a step's input that is committed, by the positions of its ranges; NULL if its reader cannot tell.
+-- Partitions that an earlier execution completed count as a manager's too.
+CREATE OR REPLACE FUNCTION tranche.tranche_progress(own tranche.tranche_step) RETURNS numeric
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    ranges bigint[] := ARRAY(SELECT step_execution_id FROM tranche_step WHERE parent_id = own.step_execution_id);
+BEGIN
+    IF ranges = '{}' THEN
+        ranges := ARRAY[own.step_execution_id];
+    ELSE
+        ranges := ranges || ARRAY(
+            SELECT part FROM (SELECT unnest(parts) FROM tranche_load WHERE load_id = own.load_id) AS latest (part)
+            WHERE part < own.step_execution_id);
+    END IF;
+    RETURN (
+        SELECT round(1 - sum((context -> 'read.left')::bigint) / nullif(sum((context -> 'read.size')::bigint), 0), 4)
+        FROM batch_step_execution_context, tranche_context_of(short_context, serialized_context) AS context
+        WHERE step_execution_id = ANY (ranges));
+END $$;
+
 CREATE OR REPLACE FUNCTION tranche.tranche_step_state(s tranche.batch_step_execution, detail boolean) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
@@ -13,6 +33,7 @@ BEGIN
         'after_failure', own.after_failure, 'worker', own.worker, 'takeovers', own.takeovers,
         'loads', FOUND, 'publishes', load.publishes, 'staged', load.staged,
         'load_skipped', load.skipped, 'discarded', load.discarded,
+        'progress', CASE WHEN detail AND FOUND AND s.status <> 'COMPLETED' THEN tranche_progress(own) END,
         'notes', CASE WHEN detail AND own.parent_id IS NULL THEN load.notes END);
     -- A manager that has nothing left to wait for reports its worst partition.
     IF s.status = 'STARTED' AND own.parent_id IS NULL AND own.load_id IS NOT NULL AND NOT detail

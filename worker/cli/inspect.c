@@ -1,24 +1,10 @@
 /* `status` and `history`. */
 #include "core/log.h"
 #include "engine/summary.h"
-#include "repo/history.h"
 #include "worker/cli/report.h"
 
 #define DEFAULT_LIMIT 20
 #define MOST_RUNNING 1000
-
-static json_t *list_summaries(Ledger *ledger, const HistoryFilter *filter, Error **error)
-{
-    g_autoptr(GArray) ids = history_executions(ledger->repo, filter, error);
-    g_autoptr(json_t) summaries = ids ? json_array() : NULL;
-
-    for (guint i = 0; ids && i < ids->len; i++) {
-        if (json_array_append_new(summaries, summary_load(ledger, g_array_index(ids, int64_t, i), error)) !=
-            0)
-            return NULL;
-    }
-    return g_steal_pointer(&summaries);
-}
 
 static void print_summaries(const json_t *summaries, bool json)
 {
@@ -42,10 +28,10 @@ static void print_summary(const json_t *summary, bool json)
 static bool show_current(Ledger *ledger, bool json, Error **error)
 {
     g_autoptr(json_t) running =
-        list_summaries(ledger, &(HistoryFilter){.running = true, .most = MOST_RUNNING}, error);
+        summary_list(ledger, &(HistoryFilter){.running = true, .most = MOST_RUNNING}, error);
     g_autoptr(json_t) shown = !running || json_array_size(running) > 0
                                   ? json_incref(running)
-                                  : list_summaries(ledger, &(HistoryFilter){.most = 1}, error);
+                                  : summary_list(ledger, &(HistoryFilter){.most = 1}, error);
 
     if (json_array_size(shown) == 1)
         print_summary(json_array_get(shown, 0), json);
@@ -86,7 +72,7 @@ static ExitStatus history(const Invocation *invocation, Error **error)
         (before && !parse_number(before, "--before", &filter.before_id, error)))
         return EXIT_USAGE;
     g_autoptr(Ledger) ledger = config_open_ledger(invocation->config, error);
-    g_autoptr(json_t) summaries = ledger ? list_summaries(ledger, &filter, error) : NULL;
+    g_autoptr(json_t) summaries = ledger ? summary_list(ledger, &filter, error) : NULL;
 
     if (summaries)
         print_summaries(summaries, invocation->json);

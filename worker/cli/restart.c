@@ -1,34 +1,14 @@
 /* `restart`: goes on with an instance where it was run before, with the job's file as it is now. */
+#include "worker/restart.h"
 #include "core/log.h"
 #include "engine/advance.h"
 #include "engine/summary.h"
-#include "worker/catalog.h"
 #include "worker/cli/launching.h"
 #include "worker/cli/report.h"
 
 #include <inttypes.h>
 
 #define POLL_US (100 * G_TIME_SPAN_MILLISECOND)
-
-static Job *current_job(const Config *config, const Job *stored, Error **error)
-{
-    bool in_place = stored->file && g_file_test(stored->file, G_FILE_TEST_EXISTS);
-    g_autoptr(Catalog) catalog =
-        stored->file && !in_place ? catalog_open(config->given.jobs, false, NULL) : NULL;
-    g_autoptr(Job) job = catalog ? catalog_find(catalog, stored->name, NULL) : NULL;
-
-    if (in_place)
-        job = job_load(stored->file, error);
-    else if (!job && stored->file)
-        log_warn("%s is not here, so the job restarts as it was stored", stored->file);
-    if (!job)
-        return in_place ? NULL : job_ref((Job *)stored);
-    if (strcmp(job->name, stored->name) == 0)
-        return g_steal_pointer(&job);
-    error_raise(error, ERROR_USAGE, "%s now defines the job \"%s\" instead of \"%s\"", job->file, job->name,
-                stored->name);
-    return NULL;
-}
 
 static ExitStatus run_on_workers(const Invocation *invocation, Ledger *ledger, const Launch *request,
                                  int64_t id, Error **error)
@@ -63,8 +43,7 @@ static ExitStatus restart(const Invocation *invocation, Error **error)
         return EXIT_USAGE;
     g_autoptr(Ledger) ledger = config_open_ledger(invocation->config, error);
     g_autoptr(JobState) state = ledger ? decision_load(ledger, &(JobKey){id, .presence = true}, error) : NULL;
-    g_autoptr(Definition) stored = state ? launch_stored_definition(state, error) : NULL;
-    g_autoptr(Job) current = stored ? current_job(invocation->config, stored->job, error) : NULL;
+    g_autoptr(Job) current = state ? restart_job(state, invocation->config->given.jobs, error) : NULL;
     g_autoptr(Job) job = current ? adjust_job(invocation, current, error) : NULL;
     const Launch request = {job, .again = context_bool(invocation->flags, "again")};
 

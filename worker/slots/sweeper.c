@@ -2,6 +2,7 @@
 
 #include "core/bell.h"
 #include "core/log.h"
+#include "core/metrics.h"
 #include "core/outage.h"
 #include "engine/advance.h"
 #include "engine/control.h"
@@ -27,6 +28,7 @@ static bool sweep(Sweeper *sweeper, Error **error)
     size_t index;
     json_t *id;
 
+    metrics_count_takeovers(json_array_size(json_object_get(found, "taken")));
     json_array_foreach (json_object_get(found, "taken"), index, id)
         log_warn("execution %" PRId64 " has lost a worker; its work goes to another",
                  (int64_t)json_integer_value(id));

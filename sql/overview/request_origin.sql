@@ -1,0 +1,1 @@
+SELECT origin FROM tranche.tranche_request WHERE request_id = $1
