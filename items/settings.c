@@ -1,6 +1,7 @@
 #include "items/settings.h"
 
 #include "core/names.h"
+#include "core/path.h"
 
 static void add_rows(GPtrArray *rows, const Setting *table)
 {
@@ -79,6 +80,22 @@ static bool check_choice(const Setting *row, const char *text, const char *place
            error_set(error, ERROR_USAGE, "%s: \"%s\" is not one of: %s", place, text, list);
 }
 
+/* To delete or move a link must not take the file that it leads to. Both must be within reach. */
+static char *resolve(const Binding *binding, const char *path, int64_t foreign_at, Error **error)
+{
+    g_autofree char *followed = binding->resolve(binding->self, path, foreign_at, error);
+    const char *slash = strrchr(path, '/');
+    const char *name = slash ? slash + 1 : path;
+
+    if (!followed || !binding->keeps_links || path_is_url(path) || name[strspn(name, ".")] == '\0')
+        return g_steal_pointer(&followed);
+    g_autofree char *parent = g_strdup_printf("%.*s.", (int)(name - path), path);
+    g_autofree char *folder =
+        binding->resolve(binding->self, parent, foreign_at > name - path ? -1 : foreign_at, error);
+
+    return folder ? g_build_filename(folder, name, NULL) : NULL;
+}
+
 static json_t *apply_text(const Setting *row, const json_t *value, const Binding *binding, const char *place,
                           Error **error)
 {
@@ -96,7 +113,7 @@ static json_t *apply_text(const Setting *row, const json_t *value, const Binding
         return NULL;
     if (row->kind != SETTING_PATH || !binding)
         return json_text(filled);
-    g_autofree char *path = binding->resolve(binding->self, filled, foreign_at, error);
+    g_autofree char *path = resolve(binding, filled, foreign_at, error);
 
     if (!path)
         error_prefix(error, "%s: ", place);
@@ -242,7 +259,10 @@ Context *settings_apply_item(Role role, const Context *settings, const Binding *
         return NULL;
     }
     const Setting table[] = {{"type", SETTING_LITERAL}, {.members = type->settings}, {0}};
-    g_autoptr(Context) applied = settings_apply(table, settings, binding, place, error);
+    Binding own = binding ? *binding : (Binding){0};
+
+    own.keeps_links = role == ROLE_TASK;
+    g_autoptr(Context) applied = settings_apply(table, settings, binding ? &own : NULL, place, error);
 
     if (applied && type->check && !type->check(applied, error)) {
         error_prefix(error, "%s: ", place);

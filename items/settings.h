@@ -13,6 +13,8 @@ typedef struct {
     /* Makes a path absolute, or refuses it. The first foreign value starts at `foreign_at`, or that is -1. */
     char *(*resolve)(const void *self, const char *path, int64_t foreign_at, Error **error);
     const void *self;
+    bool
+        keeps_links; /* a path that names a link stands for the link; settings_apply_item sets it for tasks */
 } Binding;
 
 /* Returns a checked copy of `settings` with the defaults added. Without a binding, ${name} stays as it is.

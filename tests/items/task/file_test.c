@@ -41,6 +41,16 @@ Test(file_task, a_name_with_brackets_is_no_pattern)
     assert_repeatable("'action': 'delete', 'path': 'd/a[1].csv'", "a1.csv:B ");
 }
 
+Test(file_task, a_link_goes_without_the_file_that_it_leads_to)
+{
+    given_file("jobs/d/a", "A");
+    cr_assert(symlink("a", "jobs/d/current") == 0);
+    assert_repeatable("'action': 'move', 'path': 'd/current', 'to': 'd/previous'", "a:A ");
+    cr_assert(g_file_test("jobs/d/previous", G_FILE_TEST_IS_SYMLINK));
+    assert_repeatable("'action': 'delete', 'path': 'd/previous'", "a:A ");
+    cr_assert(!g_file_test("jobs/d/previous", G_FILE_TEST_IS_SYMLINK));
+}
+
 Test(file_task, nothing_is_lost_unasked)
 {
     static const char *const cases[][2] = {
