@@ -94,9 +94,11 @@ static bool sql_check(const Context *settings, Error **error)
 
 static unsigned sql_traits(const Context *settings)
 {
+    unsigned exports = context_bool(settings, "export") ? TRAIT_EXPORTS : 0;
+
     if (context_bool(settings, "transaction"))
-        return TRAIT_TRANSACTION;
-    return context_bool(settings, "idempotent") ? 0 : TRAIT_ONCE;
+        return exports | TRAIT_TRANSACTION;
+    return exports | (context_bool(settings, "idempotent") ? 0 : TRAIT_ONCE);
 }
 
 static const char *value_of(const PGresult *result, int column)

@@ -60,6 +60,7 @@ static unsigned multi_traits(const Context *settings)
 {
     unsigned any = 0;
     unsigned all = ~0U;
+    unsigned keyed = TRAIT_KEYED;
     size_t index;
     json_t *choice;
 
@@ -68,8 +69,10 @@ static unsigned multi_traits(const Context *settings)
 
         any |= traits;
         all &= traits;
+        if ((traits & TRAIT_TRANSACTION) && !(traits & (TRAIT_OVERWRITES | TRAIT_KEYED)))
+            keyed = 0;
     }
-    return (any & TRAIT_TRANSACTION) | (all & TRAIT_OVERWRITES);
+    return (any & TRAIT_TRANSACTION) | (all & TRAIT_OVERWRITES) | keyed;
 }
 
 static bool multi_describe(Env *env, Schema *columns, Error **error)
