@@ -1,6 +1,6 @@
-#include "tests/support/program.h"
+#include "tests/support/cluster.h"
 
-TestSuite(data_examples, .init = database_up, .fini = database_down);
+TestSuite(data_examples, .init = broker_up, .fini = broker_down);
 
 /* Copies an example here, since it may write beside its job file, and sets up its tables. */
 static void given_example(const char *name)
@@ -47,4 +47,36 @@ Test(data_examples, daily_snapshot)
     assert_contains(assert_exit(1, tranche("run", "store-snapshot.json", "file=short.csv"))->err, "sales");
     assert_query(cities, "Leeds,Braga,Ghent");
     assert_query("SELECT count(*) FROM sales", "2");
+}
+
+/* The test holds up every insert at first, so that the workers take all the ranges that they may. */
+Test(data_examples, migration)
+{
+    const char *legacy = given_database("_legacy");
+    const char *ranges = "FROM tranche.batch_step_execution WHERE step_name LIKE 'copy:%'";
+
+    given_example("migration");
+    g_setenv("TRANCHE_DB_LEGACY", legacy, TRUE);
+    assert_exit(0, start("psql", "-X", legacy, "-f", "source.sql"));
+    sql("CREATE FUNCTION gate() RETURNS trigger LANGUAGE plpgsql"
+        " AS 'BEGIN PERFORM pg_advisory_xact_lock_shared(4711); RETURN NULL; END';"
+        "CREATE TRIGGER gate BEFORE INSERT ON customers EXECUTE FUNCTION gate(); SELECT "
+        "pg_advisory_lock(4711)");
+    given_worker("--jobs", ".", "--slots", "2");
+    given_worker("--jobs", ".", "--slots", "2");
+    int64_t id = submit("migrate-customers");
+
+    await_query("SELECT count(*) >= 3 FROM pg_stat_activity WHERE datname = current_database()"
+                " AND wait_event = 'advisory' AND query LIKE 'COPY%'",
+                "t");
+    sql("SELECT pg_advisory_unlock(4711)");
+    assert_ends(id, "COMPLETED read=8000 written=8000 filtered=0 skipped=0");
+    assert_query("SELECT count(*) FROM customers WHERE email = 'customer' || sqrt(id)::int || '@example.com'",
+                 "8000");
+    assert_query(text_of("SELECT count(*), bool_and(write_count = 1000) %s", ranges), "8|t");
+    /* Three ran at once, which one worker's two slots could not do, and never four. */
+    assert_query(text_of("WITH r AS (SELECT * %s) SELECT max((SELECT count(*) FROM r AS other"
+                         " WHERE other.start_time <= r.start_time AND other.end_time > r.start_time)) FROM r",
+                         ranges),
+                 "3");
 }

@@ -66,7 +66,7 @@ static const char *given_case(const char *step, const char *before)
                 ++jobs, step));
 }
 
-static const char *outcome_of(const char *job)
+static const char *result_of(const char *job)
 {
     const Program *run = assert_exit(0, tranche("run", job, "--json"));
     const char *files = "mkdir -p jobs/out; cd jobs/out; for f in $(ls -A); do echo $f; zstdcat -f $f; done";
@@ -103,8 +103,8 @@ static const char *killed(const char *job)
 
 static void assert_survives(const char *step, const char *before)
 {
-    const char *expected = outcome_of(given_case(step, before));
-    const char *found = outcome_of(killed(given_case(step, before)));
+    const char *expected = result_of(given_case(step, before));
+    const char *found = result_of(killed(given_case(step, before)));
 
     cr_assert(strcmp(found, expected) == 0, "%s\nexpected %.200s\nfound %.200s", step, expected, found);
 }
@@ -183,7 +183,7 @@ Test(kill, kafka)
     publish("in", file_text("jobs/in.jsonl"));
     assert_survives(text_of(read, topic_name("in")), "");
 
-    outcome_of(killed(
+    result_of(killed(
         given_case(text_of(CSV ", 'write': {'type': 'kafka', 'topic': '%s'}", given_topic("out", 2)), "")));
     assert_exit(0, tranche("run", given_case(text_of(read, topic_name("out")), "")));
     assert_query("SELECT count(DISTINCT id), count(*) <= 650 FROM target", "594|t");
