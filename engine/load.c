@@ -68,7 +68,7 @@ bool load_run(Work *work, Error **error)
 
     if (!target_open(&target, work, ROLE_WRITER, work->settings->write, error))
         return false;
-    if (lease->phase == PHASE_START && lease->plan && !catch_up(work, &target, error))
+    if (lease->phase == PHASE_START && !catch_up(work, &target, error))
         return false;
     if (lease->phase == PHASE_START && !planner_run(work, &target, error))
         return false;

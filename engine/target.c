@@ -33,8 +33,18 @@ void target_close(Target *target)
 
 json_t *target_take(Target *target, int part, Error **error)
 {
+    Ledger *ledger = target->work->ledger;
+
+    if (!target->remote.db)
+        return json_object();
     target->remote.part = part;
-    return target->remote.db ? remote_take(&target->remote, error) : json_object();
+    g_autoptr(json_t) entries = remote_take(&target->remote, error);
+
+    /* A successor that has finished leaves no fence there, so the repository must confirm that none has come.
+     */
+    return entries && ledger->begin(ledger, target->work->lease, error) && ledger->commit(ledger, error)
+               ? g_steal_pointer(&entries)
+               : NULL;
 }
 
 static bool shares_ledger(const Target *target)

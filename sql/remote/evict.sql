@@ -1,7 +1,8 @@
--- Ends the open transactions of load $1 that epochs before $3 have, for part $2 or else for all parts.
+-- Ends the open transactions of load $1 that epochs before $3 have: that of part $2's owner, or else all.
 SELECT pg_terminate_backend(l.pid)
-FROM tranche.tranche_remote AS r
-JOIN pg_locks AS l ON l.locktype = 'advisory' AND l.objsubid = 2 AND l.granted
-    AND l.classid = (hashtext(r.load_id::text) & 2147483647) AND l.objid = (r.epoch % 2147483647)::oid
+FROM pg_locks AS l
 JOIN pg_stat_activity AS a ON a.pid = l.pid AND a.usename = current_user AND a.datname = current_database()
-WHERE r.load_id = $1 AND r.part = coalesce($2, r.part) AND r.epoch < $3
+WHERE l.locktype = 'advisory' AND l.objsubid = 2 AND l.granted
+    AND l.classid = (hashtext($1::uuid::text) & 2147483647) AND l.objid::bigint < $3::bigint % 2147483647
+    AND ($2::integer IS NULL OR l.objid::bigint = (
+        SELECT epoch % 2147483647 FROM tranche.tranche_remote WHERE load_id = $1 AND part = $2))
