@@ -30,7 +30,14 @@ void presence_leave(Repo *repo, const Presence *presence)
     json_decref(call(repo, "leave", json_pack("{sI}", "worker", (json_int_t)presence->worker_id), NULL));
 }
 
-json_t *presence_sweep(Repo *repo, int64_t overdue_ms, Error **error)
+json_t *presence_sweep(Repo *repo, int64_t overdue_ms, json_t **watch, Error **error)
 {
-    return call(repo, "sweep", json_pack("{sI}", "overdue_ms", (json_int_t)overdue_ms), error);
+    json_t *found = call(repo, "sweep",
+                         json_pack("{sI sO*}", "overdue_ms", (json_int_t)overdue_ms, "watch", *watch), error);
+
+    if (found) {
+        json_decref(*watch);
+        *watch = json_incref(json_object_get(found, "watch"));
+    }
+    return found;
 }

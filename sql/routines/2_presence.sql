@@ -40,8 +40,11 @@ BEGIN
     IF (p ->> 'worker') = '0' OR tranche_lock_id(me) NOT IN (SELECT id FROM tranche_lock_holders('tranche_worker')) THEN
         PERFORM pg_try_advisory_lock(class, tranche_lock_id(me));
     END IF;
-    -- A heartbeat that a crash loses does no harm, and a slow disk must not make anyone look dead.
-    SET LOCAL synchronous_commit = off;
+    -- A heartbeat that a crash loses does no harm, and a slow disk must not make anyone look dead. But a new id
+    -- must not be given out twice; that of a `run` reaches the disk with its launch.
+    IF (p ->> 'worker') <> '0' OR NOT (p ->> 'serves')::boolean THEN
+        SET LOCAL synchronous_commit = off;
+    END IF;
     IF NOT EXISTS (SELECT FROM tranche_worker WHERE worker_id = me AND heartbeat_at > now() - term / 10) THEN
         INSERT INTO tranche_worker (worker_id, name, slots, serves, lease)
         VALUES (me, p ->> 'name', (p ->> 'slots')::integer, (p ->> 'serves')::boolean, term)
@@ -79,6 +82,18 @@ EXCEPTION WHEN insufficient_privilege THEN
     NULL;
 END $$;
 
+-- Whatever cut a sweeper off may have cut the others off too. Given the watch of its last sweep, returns this
+-- one's, in which "back_at" is when it last had a new connection or a long silence behind it.
+CREATE OR REPLACE FUNCTION tranche.tranche_watch(last jsonb) RETURNS jsonb LANGUAGE plpgsql AS $$
+DECLARE
+    interrupted boolean := (last ->> 'backend')::integer <> pg_backend_pid()
+        OR now() > (last ->> 'at')::timestamptz + (SELECT min(lease) / 2 FROM tranche_worker WHERE serves);
+BEGIN
+    RETURN jsonb_build_object(
+        'backend', pg_backend_pid(), 'at', now(),
+        'back_at', CASE WHEN interrupted THEN now() ELSE (last ->> 'back_at')::timestamptz END);
+END $$;
+
 -- Frees the work of dead workers. Returns how much waits, the executions that are overdue for a decision, and
 -- those whose `run` has died.
 CREATE OR REPLACE FUNCTION tranche.tranche_sweep(p jsonb) RETURNS jsonb
@@ -87,7 +102,11 @@ DECLARE
     -- Owners are listed before the living are, so that nobody who joins in between is taken for dead.
     claimed tranche_work[] := ARRAY(SELECT w FROM tranche_work AS w WHERE owner IS NOT NULL AND runner = 0);
     runners bigint[] := ARRAY(SELECT runner FROM tranche_execution WHERE stage <> 'ended' AND runner <> 0);
-    living bigint[] := ARRAY(SELECT worker_id FROM tranche_living());
+    watch jsonb := tranche_watch(p -> 'watch');
+    living bigint[] := ARRAY(
+        SELECT worker_id FROM tranche_living()
+        UNION ALL
+        SELECT worker_id FROM tranche_worker WHERE now() < (watch ->> 'back_at')::timestamptz + lease);
     overdue timestamptz := now() - (p ->> 'overdue_ms')::bigint * interval '1 ms';
     lost tranche_work;
     taken jsonb := '[]';
@@ -115,6 +134,7 @@ BEGIN
             FOR UPDATE SKIP LOCKED);
     END IF;
     RETURN jsonb_build_object(
+        'watch', watch,
         'taken', taken,
         'waiting', (
             SELECT count(*) FROM (

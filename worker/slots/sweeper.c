@@ -17,13 +17,14 @@ struct Sweeper {
     Ledger *ledger;
     Pool *pool;
     Relay *relay;
+    json_t *watch;
     Bell bell;
     GThread *thread;
 };
 
 static bool sweep(Sweeper *sweeper, Error **error)
 {
-    g_autoptr(json_t) found = presence_sweep(sweeper->ledger->repo, OVERDUE_MS, error);
+    g_autoptr(json_t) found = presence_sweep(sweeper->ledger->repo, OVERDUE_MS, &sweeper->watch, error);
     g_autoptr(Error) cause = NULL;
     size_t index;
     json_t *id;
@@ -79,6 +80,7 @@ void sweeper_close(Sweeper *sweeper)
     bell_close(&sweeper->bell);
     g_thread_join(sweeper->thread);
     ledger_free(sweeper->ledger);
+    json_decref(sweeper->watch);
     bell_clear(&sweeper->bell);
     g_free(sweeper);
 }
