@@ -1,26 +1,23 @@
 -- Taking work, and giving it up.
 
 -- Locks the next waiting work of the job that has the fewest running. Work that keeps losing its owner may be
--- what kills them, so it runs alone and takes nothing else down.
+-- what kills them, so a worker has one such suspect at most, and the innocent ones get clear of it.
 CREATE OR REPLACE FUNCTION tranche.tranche_choose(me bigint, queue bigint, hint bigint, pick_up boolean)
 RETURNS bigint LANGUAGE plpgsql AS $$
 DECLARE
     suspect constant integer := 3;
-    worst integer := (SELECT max(losses) FROM tranche_work WHERE owner = me);
-    tolerated integer := CASE WHEN worst IS NULL THEN 2147483647 ELSE suspect - 1 END;
+    tolerated integer := CASE WHEN EXISTS (SELECT FROM tranche_work WHERE owner = me AND losses >= suspect)
+        THEN suspect - 1 ELSE 2147483647 END;
     job text;
     chosen bigint;
 BEGIN
-    IF worst >= suspect OR (queue = 0 AND NOT EXISTS (SELECT FROM tranche_living() WHERE worker_id = me)) THEN
+    IF queue = 0 AND NOT EXISTS (SELECT FROM tranche_living() WHERE worker_id = me) THEN
         RETURN NULL;
     END IF;
     IF hint <> 0 THEN
         SELECT work_id INTO chosen FROM tranche_work
         WHERE work_id = hint AND runner = queue AND owner IS NULL AND NOT held AND losses <= tolerated
         FOR UPDATE SKIP LOCKED;
-    END IF;
-    IF chosen IS NOT NULL OR NOT pick_up THEN
-        RETURN chosen;
     END IF;
     FOR job IN
         WITH RECURSIVE waiting (name, first) AS (
@@ -31,7 +28,7 @@ BEGIN
                 SELECT job_name, work_id FROM tranche_work
                 WHERE runner = queue AND owner IS NULL AND NOT held AND job_name > waiting.name
                 ORDER BY job_name, work_id LIMIT 1) AS later)
-        SELECT name FROM waiting
+        SELECT name FROM waiting WHERE chosen IS NULL AND pick_up
         ORDER BY (SELECT count(*) FROM tranche_work WHERE owner IS NOT NULL AND job_name = name), first
     LOOP
         SELECT work_id INTO chosen FROM tranche_work
@@ -39,6 +36,13 @@ BEGIN
         ORDER BY runner, job_name, work_id LIMIT 1 FOR UPDATE SKIP LOCKED;
         EXIT WHEN FOUND;
     END LOOP;
+    -- Another of the worker's slots may be taking a suspect at this moment.
+    IF EXISTS (SELECT FROM tranche_work WHERE work_id = chosen AND losses >= suspect) THEN
+        PERFORM pg_advisory_xact_lock('tranche_step'::regclass::oid::integer, tranche_lock_id(me));
+        IF EXISTS (SELECT FROM tranche_work WHERE owner = me AND losses >= suspect) THEN
+            RETURN NULL;
+        END IF;
+    END IF;
     RETURN chosen;
 END $$;
 

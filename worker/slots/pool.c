@@ -23,8 +23,9 @@ struct Pool {
     GCond offered, closing;
     Slot *slots;
     int started, idle;
-    GQueue offers; /* of work ids */
-    bool missed;   /* an offer came while every slot was taken */
+    GQueue offers;      /* of work ids */
+    bool missed;        /* an offer came while every slot was taken */
+    int64_t roll_calls; /* each has every idle slot ask for what it owns */
     Halt draining;
 };
 
@@ -32,8 +33,11 @@ struct Pool {
 static bool await_offer(Pool *pool, int64_t *hint)
 {
     g_mutex_lock(&pool->lock);
+    int64_t roll_calls = pool->roll_calls;
+
     pool->idle++;
-    while (!pool->draining && !pool->missed && g_queue_is_empty(&pool->offers))
+    while (!pool->draining && !pool->missed && g_queue_is_empty(&pool->offers) &&
+           roll_calls == pool->roll_calls)
         g_cond_wait(&pool->offered, &pool->lock);
     pool->idle--;
     pool->missed = false;
@@ -88,6 +92,16 @@ static Executed execute(Slot *slot, Executor *executor, Ledger *ledger, Lease *l
     return executed;
 }
 
+/* A slot that was waiting to try its work again hands it over before it ends. */
+static void hand_over(Slot *slot, Executor *executor, Ledger *ledger, Claimant claimant)
+{
+    g_autoptr(Lease) lease = NULL;
+
+    claimant.pick_up = false;
+    if (ledger->claim(ledger, &claimant, &lease, NULL) && lease)
+        execute(slot, executor, ledger, lease);
+}
+
 static void *run_slot(void *data)
 {
     Slot *slot = data;
@@ -99,6 +113,7 @@ static void *run_slot(void *data)
     Claimant claimant = {presence->worker_id, presence->name, slot->index,
                          presence->serves ? 0 : presence->worker_id, .pick_up = settings->pick_up};
     Outage outage = {"a slot"};
+    Executed last = {.over = true};
 
     for (bool open = await_offer(pool, &claimant.hint); open;) {
         g_autoptr(Lease) lease = NULL;
@@ -111,9 +126,11 @@ static void *run_slot(void *data)
         }
         outage_over(&outage);
         claimant.hint = 0;
-        open = lease ? pause_for(pool, execute(slot, executor, ledger, lease).wait_ms)
-                     : await_offer(pool, &claimant.hint);
+        last = lease ? execute(slot, executor, ledger, lease) : (Executed){.over = true};
+        open = lease ? pause_for(pool, last.wait_ms) : await_offer(pool, &claimant.hint);
     }
+    if (!last.over && presence->serves)
+        hand_over(slot, executor, ledger, claimant);
     return NULL;
 }
 
@@ -194,6 +211,8 @@ bool pool_beat(Pool *pool, Repo *repo, Presence *presence, Error **error)
     g_mutex_lock(&pool->lock);
     for (int i = 0; i < pool->started; i++)
         epochs[i] = pool->slots[i].epoch;
+    int busy = pool->started - pool->idle;
+
     g_mutex_unlock(&pool->lock);
     g_autoptr(json_t) claims = presence_beat(repo, presence, error);
 
@@ -201,6 +220,11 @@ bool pool_beat(Pool *pool, Repo *repo, Presence *presence, Error **error)
     for (int i = 0; claims && i < pool->started; i++) {
         if (epochs[i] && epochs[i] == pool->slots[i].epoch)
             judge_claim(&pool->slots[i], json_object_get(claims, DB_LONG(epochs[i])));
+    }
+    /* A claim whose connection broke can commit after its slot has asked again and found nothing. */
+    if ((int)json_object_size(claims) > busy) {
+        pool->roll_calls++;
+        g_cond_broadcast(&pool->offered);
     }
     g_mutex_unlock(&pool->lock);
     return claims != NULL;
