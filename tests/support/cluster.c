@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+static Program *latest_worker;
+
 static Program *start_binary(const char *const *arguments)
 {
     g_autoptr(GPtrArray) argv = g_ptr_array_new();
@@ -16,7 +18,16 @@ static Program *start_binary(const char *const *arguments)
 Program *worker_start(const char *const *arguments)
 {
     g_setenv("TRANCHE_DATA", ".", FALSE);
-    return start_binary(arguments);
+    latest_worker = start_binary(arguments);
+    return latest_worker;
+}
+
+/* A worker that could not start is why nothing happens, and its log says more than a time-out would. */
+static const char *ask(const char *query)
+{
+    if (latest_worker && !program_running(latest_worker))
+        cr_assert(latest_worker->status == 0 || latest_worker->status > 128, "%s", latest_worker->err);
+    return sql(query);
 }
 
 static bool has_logged(Program *program, const char *part)
@@ -42,8 +53,8 @@ int64_t submit_request(const char *const *arguments)
                                 context_string(request, "request_id"));
     const char *answer;
 
-    await_query("SELECT to_regclass('tranche.tranche_request') IS NOT NULL", "t");
-    await(*(answer = sql(query)));
+    await(*ask("SELECT 1 WHERE to_regclass('tranche.tranche_request') IS NOT NULL"));
+    await(*(answer = ask(query)));
     cr_assert(g_ascii_isdigit(*answer), "the request was refused: %s", answer);
     return g_ascii_strtoll(answer, NULL, 10);
 }
@@ -53,7 +64,7 @@ json_t *await_execution(int64_t id)
     const char *query =
         text_of("SELECT stage FROM tranche.tranche_execution WHERE job_execution_id = %" PRId64, id);
 
-    await_query(query, "ended");
+    await(strcmp(ask(query), "ended") == 0);
     return program_json(tranche("status", DB_LONG(id), "--json"));
 }
 

@@ -1,0 +1,17 @@
+/* Barriers: triggers in the test's database at which a statement waits for as long as the test wants, so that
+ * a fault strikes at a known point however busy the machine is. */
+#pragma once
+
+#include "tests/support/sandbox.h"
+
+/* Adds an open barrier. `event` is as in CREATE TRIGGER: "BEFORE INSERT ON trees FOR EACH ROW WHEN (...)". */
+void given_barrier(const char *barrier, const char *event);
+
+void barrier_close(const char *barrier);
+void barrier_open(const char *barrier);
+
+/* The process id of a backend that waits at the barrier, or "" if none does. */
+const char *barrier_waiter(const char *barrier);
+
+/* Waits until there is one. */
+const char *await_barrier(const char *barrier);
