@@ -8,9 +8,6 @@
 
 #include <inttypes.h>
 
-#define SAMPLE_ROWS 10000
-#define SAMPLE_BYTES (4 << 20)
-
 typedef struct {
     Work *work;
     const ReaderType *reader;

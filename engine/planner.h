@@ -8,5 +8,9 @@
 
 #include "engine/target.h"
 
+/* The size of the chunk that a writer's `prepare` sees. */
+#define SAMPLE_ROWS 10000
+#define SAMPLE_BYTES (4 << 20)
+
 /* Leaves the lease in PHASE_RANGE if there is one range. Otherwise the lease has ended. */
 bool planner_run(Work *work, Target *target, Error **error);

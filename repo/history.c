@@ -93,7 +93,9 @@ json_t *history_reject_headers(Repo *repo, int64_t execution_id, Error **error)
     json_t *headers = rows ? json_object() : NULL;
 
     for (int row = 0; row < PQntuples(rows); row++)
-        context_set_string(headers, db_text(rows, row, 0), PQgetvalue(rows, row, 1));
+        json_object_set_new(
+            headers, db_text(rows, row, 0),
+            json_pack("{ss ss*}", "text", PQgetvalue(rows, row, 1), "encoding", db_text(rows, row, 2)));
     return headers;
 }
 

@@ -36,7 +36,8 @@ json_t *history_reject_page(Repo *repo, int64_t execution_id, int64_t offset, in
  * reason of the first. */
 json_t *history_reject_groups(Repo *repo, int64_t execution_id, const char *step, Error **error);
 
-/* For each step that has such rejects, the text that must precede them for them to load again. */
+/* For each step that has such rejects, what they need to load again: the "text" that precedes them, and their
+ * "encoding" unless it is UTF-8. */
 json_t *history_reject_headers(Repo *repo, int64_t execution_id, Error **error);
 
 /* Bytes of `raw` that are not UTF-8 are replaced. */

@@ -224,10 +224,8 @@ static bool compare(const Control *self, const Context *stated, const Sum *sum, 
 
 static bool check_totals(const Control *self, Error **error)
 {
-    Mark start = files_start(files_entry(self->env, self->index));
     json_int_t index = (json_int_t)self->index;
-    g_autoptr(Context) range = json_pack("{sI sI sI sI}", "file", index, "end_file", index, "offset",
-                                         (json_int_t)start.offset, "line", (json_int_t)start.line);
+    g_autoptr(Context) range = json_pack("{sI sI}", "file", index, "end_file", index);
     g_autoptr(Context) stated = values_at(self, self->trailer_mark, self->trailer, error);
     g_autoptr(Schema) schema = schema_new();
     g_autoptr(GArray) sums = g_array_new(FALSE, FALSE, sizeof(Sum));

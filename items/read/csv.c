@@ -79,6 +79,8 @@ static void *open_format(const Env *env, Error **error G_GNUC_UNUSED)
     self->keep_blank_rows = strcmp(context_string(env->settings, "blank_rows"), "keep") == 0;
     if (!json_object_get(env->settings, "header") && json_array_size(fields_of(env)) > 1)
         self->header = context_string(env->plan, "header");
+    if (self->header)
+        self->header += strspn(self->header, "\n");
     self->header_len = self->header ? strlen(self->header) : 0;
     self->framer.dialect = dialect_of(env->settings);
     csv_cutter_init(&self->cutter, self->framer.dialect, env->settings);

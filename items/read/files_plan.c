@@ -36,9 +36,10 @@ bool files_check(const Context *settings, Error **error)
     return !encoding || strstr(encoding, "${") || encoding_check(encoding, error);
 }
 
-unsigned files_traits(const Context *settings G_GNUC_UNUSED)
+unsigned files_traits(const Context *settings)
 {
-    return TRAIT_PINNED;
+    return TRAIT_PINNED |
+           (json_object_get(json_object_get(settings, "control"), "header") ? TRAIT_EXPORTS : 0);
 }
 
 json_t *files_entry(const Env *env, size_t index)
@@ -115,6 +116,18 @@ static bool survey(const Format *format, void *state, const Env *env, size_t ind
     return fields_check_count(cursor->source.name, json_array_size(fields_of(env)), error);
 }
 
+/* A file of rejects is to load with the same settings. */
+static void describe_rejects(const Env *env)
+{
+    int64_t skipped =
+        MIN(context_long(env->settings, "skip_lines", 0), files_start(files_entry(env, 0)).line);
+    g_autofree char *lines = g_strnfill((gsize)skipped, '\n');
+    g_autofree char *header = g_strconcat(lines, context_string(env->plan, "header"), NULL);
+
+    context_set_string(env->plan, "header", *header ? header : NULL);
+    context_set_string(env->plan, "encoding", files_encoding(env->settings));
+}
+
 bool files_plan(const Format *format, Env *env, Error **error)
 {
     g_autoptr(GPtrArray) found = blob_list(context_string(env->settings, "path"), error);
@@ -136,6 +149,7 @@ bool files_plan(const Format *format, Env *env, Error **error)
     if (state)
         format->close(state);
     fields_settle(env);
+    describe_rejects(env);
     for (size_t i = 0; ok && i < files_count(env); i++)
         ok = control_verify(format, env, i, error);
     return ok;

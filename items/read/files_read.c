@@ -8,6 +8,7 @@ typedef struct {
     const Format *format;
     void *state;
     const Env *env;
+    bool is_range; /* from `split`, rather than a look at the input while planning */
 
     size_t index, end_index;
     Mark mark;          /* where the cursor is to be opened */
@@ -22,11 +23,14 @@ typedef struct {
 
 void *files_open(const Format *format, Env *env, const Context *position, Schema *schema, Error **error)
 {
+    size_t index = (size_t)context_long(position, "file", 0);
+    bool is_range = json_object_get(position, "offset") != NULL;
     FileReader self = {
         .format = format,
         .env = env,
-        .index = (size_t)context_long(position, "file", 0),
-        .mark = files_start(json_object_get(position, "offset") ? position : files_entry(env, 0)),
+        .is_range = is_range,
+        .index = index,
+        .mark = files_start(is_range ? position : files_entry(env, index)),
         .end_index = (size_t)context_long(position, "end_file", (int64_t)files_count(env) - 1),
         .end_offset = context_long(position, "end_offset", INT64_MAX),
     };
@@ -67,7 +71,7 @@ static bool end_file(FileReader *self, Error **error)
     if (self->stop != INT64_MAX && cursor->mark.offset != self->stop)
         return error_set(error, ERROR_FAILED, AT_LINE "a partition did not end where the next one starts",
                          cursor->source.name, cursor->mark.line);
-    if (self->blank_rows > 0)
+    if (self->is_range && self->blank_rows > 0)
         log_info("%s: filtered %" G_GINT64_FORMAT " blank row%s", cursor->source.name, self->blank_rows,
                  self->blank_rows == 1 ? "" : "s");
     self->mark = files_start(files_entry(self->env, ++self->index));

@@ -118,8 +118,8 @@ bool files_split(const Format *format, Env *env, int wanted, bool automatic, Ran
         self.total += records_size(files_entry(env, i));
     if (automatic && !by_file) {
         self.shares = MIN(self.shares, self.total / LEAST_AUTOMATIC_RANGE);
-        if (self.shares < 2 || (files_count(env) == 1 && !context_bool(files_entry(env, 0), "plain")))
-            return true;
+        if (self.shares < 1 || (files_count(env) == 1 && !context_bool(files_entry(env, 0), "plain")))
+            self.shares = 1;
     }
     self.state = format->open(env, error);
     if (!self.state)

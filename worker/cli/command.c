@@ -6,18 +6,15 @@
 
 #include <stdio.h>
 
-extern const Command run_command, submit_command, worker_command, import_command, export_command,
-    status_command, history_command, rejects_command, stop_command, restart_command, abandon_command,
-    recover_command, migrate_command;
+extern const Command init_command, check_command, run_command, submit_command, worker_command, import_command,
+    export_command, status_command, history_command, rejects_command, stop_command, restart_command,
+    abandon_command, recover_command, migrate_command;
 
 const Command *const COMMANDS[] = {
-    &import_command,  &export_command,
-    &run_command,     &submit_command,
-    &worker_command,  &status_command,
-    &history_command, &rejects_command,
-    &stop_command,    &restart_command,
-    &abandon_command, &recover_command,
-    &migrate_command, NULL,
+    &import_command,  &export_command,  &init_command,    &check_command,
+    &run_command,     &submit_command,  &worker_command,  &status_command,
+    &history_command, &rejects_command, &stop_command,    &restart_command,
+    &abandon_command, &recover_command, &migrate_command, NULL,
 };
 
 /* Where GOption leaves one flag. */

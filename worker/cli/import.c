@@ -1,6 +1,9 @@
 /* `import`: a job of one step, from a file into a table. */
+#include "core/log.h"
+#include "items/write/table/target.h"
 #include "sql/repo.h"
 #include "worker/cli/adhoc.h"
+#include "worker/cli/init.h"
 #include "worker/cli/launching.h"
 
 static json_t *load_step(const Invocation *invocation, Error **error)
@@ -22,11 +25,30 @@ static json_t *load_step(const Invocation *invocation, Error **error)
                      "limit", json_object_get(flags, "skip-limit"));
 }
 
+static bool create_table(const Invocation *invocation, const char *table, Error **error)
+{
+    const Config *config = invocation->config;
+    g_autofree char *name = target_sql_name(table);
+    g_autoptr(Db) db = config_need_database(config, error) ? db_open(config->repo.conninfo, error) : NULL;
+    g_autoptr(PGresult) found = db ? db_query(db, SQL_REPO_TABLE_NAME, DB_ARGS(name), error) : NULL;
+
+    if (!found || PQntuples(found) > 0)
+        return found != NULL;
+    g_autofree char *statement = init_statement(invocation, invocation->arguments[0], table, error);
+
+    if (!statement || !db_exec(db, statement, error))
+        return false;
+    log_info("created the table %s", name);
+    return true;
+}
+
 static ExitStatus import(const Invocation *invocation, Error **error)
 {
     const char *table = invocation->arguments[1];
     g_autoptr(json_t) step = load_step(invocation, error);
-    g_autoptr(Ledger) ledger = step ? config_open_ledger(invocation->config, error) : NULL;
+    bool ready =
+        step && (!context_bool(invocation->flags, "create") || create_table(invocation, table, error));
+    g_autoptr(Ledger) ledger = ready ? config_open_ledger(invocation->config, error) : NULL;
 
     if (!ledger)
         return EXIT_FAILED;
@@ -50,6 +72,7 @@ static const Flag FLAGS[] = {
     {"mode", FLAG_VALUE, "MODE", "append (the default), upsert, ignore, replace or sync."},
     {"key", FLAG_VALUE, "COLUMN,...", "What identifies a row, if not the primary key."},
     {"ignore", FLAG_VALUE, "FIELD,...", "Fields that have no column."},
+    {"create", FLAG_SWITCH, NULL, "Create the table that `init` would print, if it is missing."},
     {"atomic", FLAG_SWITCH, NULL, "Show all the rows or none."},
     {"allow-empty", FLAG_SWITCH, NULL, "Let replace and sync empty the table."},
     FLAG_SKIP_LIMIT,

@@ -28,11 +28,25 @@ static void print_as_json(const StoredReject *reject, void *data G_GNUC_UNUSED)
     print_json(object);
 }
 
-static void print_raw(const StoredReject *reject, void *data G_GNUC_UNUSED)
+/* The first failure ends the writing. */
+typedef struct {
+    GIOChannel *channel;
+    Error *failure;
+} RawFile;
+
+static void write_raw(RawFile *file, const char *text, size_t len)
+{
+    gsize written;
+
+    if (!file->failure)
+        g_io_channel_write_chars(file->channel, text, (gssize)len, &written, &file->failure);
+}
+
+static void print_raw(const StoredReject *reject, void *file)
 {
     if (reject->raw) {
-        (void)fwrite(reject->raw, 1, reject->raw_len, stdout);
-        (void)putchar('\n');
+        write_raw(file, reject->raw, reject->raw_len);
+        write_raw(file, "\n", 1);
     }
 }
 
@@ -46,12 +60,22 @@ static bool write_loadable(Repo *repo, int64_t id, const char *step, Error **err
         return error_set(error, ERROR_USAGE,
                          "several steps have rejects, and their records differ; pass --step %s or another",
                          json_object_iter_key(json_object_iter(headers)));
-    const char *header =
-        context_string(headers, step ? step : json_object_iter_key(json_object_iter(headers)));
+    const Context *header =
+        json_object_get(headers, step ? step : json_object_iter_key(json_object_iter(headers)));
+    const char *text = context_string(header, "text");
+    g_autoptr(GIOChannel) out = g_io_channel_unix_new(fileno(stdout));
+    RawFile file = {out};
 
-    if (header && *header)
-        printf("%s%s", header, g_str_has_suffix(header, "\n") ? "" : "\n");
-    return history_rejects(repo, id, step, print_raw, NULL, error);
+    g_io_channel_set_encoding(out, context_string(header, "encoding"), &file.failure);
+    if (text && *text) {
+        write_raw(&file, text, strlen(text));
+        write_raw(&file, "\n", !g_str_has_suffix(text, "\n"));
+    }
+    bool listed = history_rejects(repo, id, step, print_raw, &file, error);
+
+    if (!file.failure)
+        g_io_channel_flush(out, &file.failure);
+    return file.failure ? error_pass(listed ? error : NULL, &file.failure) : listed;
 }
 
 static bool summarize(Repo *repo, int64_t id, const char *step, bool json, Error **error)

@@ -106,6 +106,22 @@ Test(file_import, another_encoding_is_neither_half_loaded_nor_skipped)
                  "60000|60000|Föhre");
 }
 
+Test(file_import, raw_rejects_load_with_the_same_settings)
+{
+    static const char text[] = "junk\nid,name\nx,Föhre\ny,Ölbaum\n";
+    gsize size;
+    const char *bytes = kept(g_convert(text, -1, "UTF-16", "UTF-8", NULL, &size, NULL), g_free);
+
+    sql("CREATE TABLE items (id int, name text)");
+    assert_exit(0, tranche("import", given_bytes("in.csv", bytes, size), "items", "--set", "encoding=UTF-16",
+                           "--set", "skip_lines=1", "--skip-limit", "2"));
+    const char *raw = text_of("%s.out", assert_exit(0, tranche("rejects", "1", "--raw"))->prefix);
+
+    sql("ALTER TABLE items ALTER id TYPE text");
+    assert_exit(0, tranche("import", raw, "items", "--set", "encoding=UTF-16", "--set", "skip_lines=1"));
+    assert_query(ROWS, "x|Föhre\ny|Ölbaum");
+}
+
 Test(file_import, a_restart_reads_nothing_twice)
 {
     const char *job =

@@ -51,10 +51,10 @@ Test(file_split, automatic_splits_only_where_it_pays)
     const char *line = text_of("1,%01021d\n", 0);
 
     given_repeated("small", "x,y\n", line, 7000);
-    cr_assert_str_empty(starts_of("'path': 'small'", 4, true));
+    cr_assert_str_eq(starts_of("'path': 'small'", 4, true), "0:2");
     given_repeated("large", "x,y\n", line, 9000);
     cr_assert_str_eq(starts_of("'path': 'large'", 4, true), "0:2 0:4502");
-    cr_assert_str_empty(starts_of("'path': 'large', 'encoding': 'latin1'", 4, true));
+    cr_assert_str_eq(starts_of("'path': 'large', 'encoding': 'latin1'", 4, true), "0:2");
     cr_assert_str_eq(starts_of("'path': '*', 'encoding': 'latin1'", 4, true), "0:2 1:2");
 }
 
