@@ -58,18 +58,6 @@ static GPtrArray *updated_columns(const Load *load)
     return updated;
 }
 
-/* Compares bytes: json has no equality, and 1.0 is not 1.00 to someone who reads the table. */
-static const char *differs(Load *load, const GPtrArray *columns, const char *source_pattern)
-{
-    return load_text(load, "record_image_ne(ROW(%s), ROW(%s))", merge_each(load, columns, "t.@", ", "),
-                     merge_each(load, columns, source_pattern, ", "));
-}
-
-static bool has_triggers(const Load *load)
-{
-    return load->target->view || context_bool(load->target->rules, "triggers");
-}
-
 static const char *on_conflict(Load *load)
 {
     if (load->mode != MODE_UPSERT && load->mode != MODE_IGNORE)
@@ -81,10 +69,7 @@ static const char *on_conflict(Load *load)
 
     if (load->mode == MODE_IGNORE || updated->len == 0)
         return load_text(load, "%s NOTHING", clause);
-    /* Only a trigger could tell that an equal row was not written again. */
-    return load_text(load, "%s UPDATE SET %s WHERE %s", clause,
-                     merge_each(load, updated, "@ = excluded.@", ", "),
-                     has_triggers(load) ? "true" : differs(load, updated, "excluded.@"));
+    return load_text(load, "%s UPDATE SET %s", clause, merge_each(load, updated, "@ = excluded.@", ", "));
 }
 
 static const char *insert(Load *load, const char *rows)
@@ -102,6 +87,11 @@ const char *merge_row(Load *load)
     return insert(load, values->str);
 }
 
+const char *merge_nothing(Load *load)
+{
+    return insert(load, load_text(load, "SELECT %s WHERE false", merge_each(load, load->fed, "NULL", ", ")));
+}
+
 const char *merge_keep_last(Load *load, const char *source)
 {
     const char *key = merge_each(load, load->key, "@", ", ");
@@ -114,64 +104,26 @@ const char *merge_keep_last(Load *load, const char *source)
 
 const char *merge_insert(Load *load, const char *source, const char *condition)
 {
-    bool ordered = load->mode == MODE_IGNORE || load->makes_ids || has_triggers(load);
+    bool ordered = load->mode == MODE_IGNORE || load->makes_ids || load->target->view ||
+                   context_bool(load->target->rules, "triggers");
 
     return insert(load,
                   load_text(load, "SELECT %s FROM %s s WHERE %s%s", merge_each(load, load->fed, "s.@", ", "),
                             source, condition, ordered ? " ORDER BY s." ORDINAL : ""));
 }
 
-const char *merge_update(Load *load, const char *source)
+const char *merge_update(Load *load, const char *source, bool only_changed)
 {
     g_autoptr(GPtrArray) updated = updated_columns(load);
 
     if (updated->len == 0)
         return NULL;
-    return load_text(load, "UPDATE %s t SET %s FROM %s s WHERE %s AND %s", merge_only(load),
+    /* This compares bytes: json has no equality, and 1.0 is not 1.00 to someone who reads the table. */
+    const char *changed =
+        load_text(load, " AND record_image_ne(ROW(%s), ROW(%s))", merge_each(load, updated, "t.@", ", "),
+                  merge_each(load, updated, "s.@", ", "));
+
+    return load_text(load, "UPDATE %s t SET %s FROM %s s WHERE %s%s", merge_only(load),
                      merge_each(load, updated, "@ = s.@", ", "), source,
-                     merge_each(load, load->key, "t.@ = s.@", " AND "), differs(load, updated, "s.@"));
-}
-
-static void plan_spool(Load *load)
-{
-    g_autoptr(GString) columns = g_string_new(NULL);
-
-    for (guint i = 0; i < load->fed->len; i++)
-        g_string_append_printf(columns, "%s, ", merge_definition(load, load->fed->pdata[i]));
-    /* Writers that share a transaction share the table only if they have the same columns. */
-    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_MD5, columns->str, -1);
-    const char *spool = load_text(load, "pg_temp.tranche_%s", digest);
-
-    context_set_string(load->env->plan, "spool",
-                       load_text(load,
-                                 "SET LOCAL work_mem = '32MB'; SET LOCAL jit = off; "
-                                 "CREATE TEMPORARY TABLE IF NOT EXISTS %s (%s" ORDINAL
-                                 " bigint) ON COMMIT DROP; "
-                                 "TRUNCATE %s; %s",
-                                 spool, columns->str, spool, merge_copy(load, spool, true)));
-    context_set_string(load->env->plan, "merge",
-                       load_text(load, "%s; %s",
-                                 load->mode == MODE_UPSERT ? merge_keep_last(load, spool) : "",
-                                 merge_insert(load, spool, "true")));
-}
-
-void merge_plan(Load *load)
-{
-    const Target *target = load->target;
-    bool takes_copy = !target->view && !target->row_security;
-
-    if (context_bool(target->rules, "statement_triggers"))
-        context_set_string(load->env->plan, "trial",
-                           load_text(load, "SAVEPOINT trial; %s; ROLLBACK TO trial; RELEASE trial",
-                                     insert(load, load_text(load, "SELECT %s WHERE false",
-                                                            merge_each(load, load->fed, "NULL", ", ")))));
-
-    /* A COPY that meets a known key is undone, but what triggers did outside the database would stay. */
-    if (takes_copy && (load->mode == MODE_APPEND || !has_triggers(load)))
-        context_set_string(load->env->plan, "copy", merge_copy(load, target->qualified, false));
-    if (takes_copy && load->mode == MODE_APPEND)
-        return;
-    context_set_string(load->env->plan, "row", merge_row(load));
-    if (target->may_use_temporary)
-        plan_spool(load);
+                     merge_each(load, load->key, "t.@ = s.@", " AND "), only_changed ? changed : "");
 }

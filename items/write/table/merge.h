@@ -24,16 +24,14 @@ const char *merge_copy(Load *load, const char *table, bool ordinals);
 /* Writes one row of parameters as the mode says. */
 const char *merge_row(Load *load);
 
+/* The same statement, for no rows. */
+const char *merge_nothing(Load *load);
+
 /* Deletes from `source` each row that has a later one with its key. */
 const char *merge_keep_last(Load *load, const char *source);
 
 /* Inserts the rows of `source` that meet `condition`, with the mode's way with conflicts. */
 const char *merge_insert(Load *load, const char *source, const char *condition);
 
-/* Updates the target's rows that differ from those of `source`. NULL if only the key is fed. */
-const char *merge_update(Load *load, const char *source);
-
-/* Puts the statements of a load that is not staged into env->plan: "copy" if COPY can take rows straight in,
- * "row" if it may not be enough, and "spool" and "merge" if large spans can go through a temporary table.
- * "trial", for a table with statement triggers, inserts no rows and undoes that. */
-void merge_plan(Load *load);
+/* Updates the target from `source`. NULL if only the key is fed. */
+const char *merge_update(Load *load, const char *source, bool only_changed);

@@ -66,7 +66,7 @@ static void plan_deletion(Publishing *publishing)
 static void plan_sync(Publishing *publishing)
 {
     Load *load = publishing->load;
-    const char *update = merge_update(load, publishing->table);
+    const char *update = merge_update(load, publishing->table, true);
     const char *insert =
         merge_insert(load, publishing->table,
                      load_text(load, "NOT EXISTS (SELECT FROM %s t WHERE %s)", merge_only(load),

@@ -3,7 +3,6 @@
 #include "core/chunk.h"
 #include "core/log.h"
 #include "items/write/table/sequences.h"
-#include "sql/table.h"
 
 #include <inttypes.h>
 
@@ -197,16 +196,13 @@ bool staging_publish(Env *env, const Context *const *states, size_t count, Error
         staged += context_long(states[i], "staged", 0);
         keyless |= context_bool(states[i], "keyless");
     }
-    /* The mark commits with the rows, and the lock makes a second publisher wait for the first. */
-    Db *db = env_transaction(env);
+    /* The table goes in the same transaction, so that no crash can leave it behind. Whoever holds it up is
+     * waited for before the target is touched. */
     g_autofree char *lock = g_strdup_printf("LOCK %s", table);
-    g_autofree char *mark = g_strdup_printf("COMMENT ON TABLE %s IS 'published'", table);
-    g_autoptr(PGresult) state =
-        db_exec(db, lock, error) ? db_query(db, SQL_TABLE_STAGING_STATE, DB_ARGS(table), error) : NULL;
 
-    return state && (db_bool(state, 0, 1) ||
-                     (check_whole(env, table, staged, error) && run_steps(env, plan, keyless, error) &&
-                      sequences_pass_table(env, table, error) && db_exec(db, mark, error)));
+    return db_exec(env_transaction(env), lock, error) && check_whole(env, table, staged, error) &&
+           run_steps(env, plan, keyless, error) && sequences_pass_table(env, table, error) &&
+           staging_discard(env, error);
 }
 
 bool staging_discard(Env *env, Error **error)

@@ -204,7 +204,7 @@ bool staging_plan(Load *load, Error **error)
     json_object_set_new(load->env->plan, "staging", staging.plan);
     plan_all(&staging);
 
-    g_autoptr(PGresult) state = db_query(load->db, SQL_TABLE_STAGING_STATE, DB_ARGS(staging.table), error);
+    g_autoptr(PGresult) exists = db_query(load->db, SQL_TABLE_EXISTS, DB_ARGS(staging.table), error);
 
-    return state && (db_bool(state, 0, 0) || db_exec(load->db, create->str, error));
+    return exists && (db_bool(exists, 0, 0) || db_exec(load->db, create->str, error));
 }

@@ -1,20 +1,16 @@
 /* The `table` writer. */
+#include "items/write/table/direct.h"
 #include "items/write/table/merge.h"
 #include "items/write/table/sequences.h"
 #include "items/write/table/staging.h"
 #include "items/write/table/staging_plan.h"
 
-/* Below this many rows, a statement for each is cheaper than a temporary table. */
-#define SPOOL_ROWS 300
-/* The most spans that are merged before COPY is tried again. */
-#define LONGEST_PAUSE 32
-
 typedef struct {
     Env *env;
     Encoder *encoder;
     Tuples lanes[CHUNK_LANES];
-    Stage *stage;    /* NULL unless the load is staged */
-    int pause, wait; /* in spans, after COPY met a known key */
+    Stage *stage; /* NULL unless the load is staged */
+    Direct direct;
 } Writer;
 
 static const Setting SETTINGS[] = {
@@ -112,18 +108,15 @@ static bool check_same_columns(Load *load, Error **error)
 
 static bool table_prepare(Env *env, const Chunk *sample, WriterPlan *plan, Error **error)
 {
-    static const char *const statements[] = {"copy", "row", "spool", "merge", "trial"};
     g_autoptr(Load) load = load_new(env, sample->schema, error);
 
     if (!load || !encoder_plan(env, load->slots, sample, error) || !sequences_plan(load, error))
         return false;
-    for (size_t i = 0; i < G_N_ELEMENTS(statements); i++)
-        json_object_del(env->plan, statements[i]);
     plan->staged = load->staged;
     plan->in_order = why_in_order(load);
     if (load->staged)
         return check_same_columns(load, error) && staging_plan(load, error);
-    merge_plan(load);
+    direct_plan(load);
     return true;
 }
 
@@ -160,64 +153,16 @@ static bool table_encode(void *self, Chunk *chunk, Error **error)
     return encoder_run(writer->encoder, chunk, &writer->lanes[chunk->lane], error);
 }
 
-/* COPY is several times as fast as ON CONFLICT, so it is tried for as long as the keys turn out to be new.
- * WRITE_REFUSED means that it wrote nothing. */
-static Outcome try_copy(Writer *writer, const char *copy, Batch batch, Refusal *refusal, Error **error)
-{
-    Db *db = env_transaction(writer->env);
-
-    if (!copy || writer->wait-- > 0)
-        return WRITE_REFUSED;
-    g_autofree char *attempt = g_strconcat("SAVEPOINT attempt; ", copy, NULL);
-    Outcome outcome = send_copy(db, attempt, batch, NO_ORDINALS, refusal, error);
-
-    writer->pause = outcome == WRITE_OK ? 0 : MIN(writer->pause * 2 + 1, LONGEST_PAUSE);
-    writer->wait = writer->pause;
-    if (outcome == WRITE_FAILED ||
-        !db_exec(db, outcome == WRITE_OK ? "RELEASE attempt" : "ROLLBACK TO attempt; RELEASE attempt", error))
-        return WRITE_FAILED;
-    return outcome;
-}
-
-static Outcome write_merged(Writer *writer, Batch batch, Refusal *refusal, Error **error)
-{
-    const Context *plan = writer->env->plan;
-    Db *db = env_transaction(writer->env);
-    bool large = batch.span.to - batch.span.from >= SPOOL_ROWS;
-    Outcome outcome =
-        large ? try_copy(writer, context_string(plan, "copy"), batch, refusal, error) : WRITE_REFUSED;
-
-    if (outcome != WRITE_REFUSED)
-        return outcome;
-    if (!large || !context_string(plan, "spool"))
-        return send_each(db, context_string(plan, "row"), json_object_get(plan, "slots"), batch, refusal,
-                         error);
-    outcome = send_copy(db, context_string(plan, "spool"), batch, 0, refusal, error);
-    if (outcome != WRITE_OK)
-        return outcome;
-    g_autoptr(PGresult) merged = PQexec(db_conn(db), context_string(plan, "merge"));
-
-    return refusal_judge(db, merged, refusal, error);
-}
-
 static Outcome table_write(void *self, const Chunk *chunk, Span rows, Refusal *refusal, Error **error)
 {
     Writer *writer = self;
-    const Context *plan = writer->env->plan;
     Batch batch = {chunk, &writer->lanes[chunk->lane], rows};
 
     if (batch_row(batch, 0) < 0)
         return WRITE_OK;
     if (writer->stage)
         return stage_write(writer->stage, batch, refusal, error);
-    /* A row is about to be blamed alone, but a statement trigger may refuse whatever is written. */
-    if (rows.to - rows.from == 1 && context_string(plan, "trial") &&
-        !db_exec(env_transaction(writer->env), context_string(plan, "trial"), error))
-        return WRITE_FAILED;
-    if (context_string(plan, "row"))
-        return write_merged(writer, batch, refusal, error);
-    return send_copy(env_transaction(writer->env), context_string(plan, "copy"), batch, NO_ORDINALS, refusal,
-                     error);
+    return direct_write(&writer->direct, writer->env, batch, refusal, error);
 }
 
 static bool table_flush(void *self, const Chunk *chunk, Context *state, Error **error)

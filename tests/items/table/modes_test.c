@@ -36,6 +36,25 @@ Test(table_modes, the_last_record_wins_an_upsert_and_the_first_an_ignore)
     }
 }
 
+Test(table_modes, an_upsert_of_known_keys_and_then_new_ones)
+{
+    sql("CREATE TABLE t (id int PRIMARY KEY, v int); INSERT INTO t SELECT generate_series(1, 1700), 0");
+
+    assert_exit(0, load(numbered_csv("id,v", "#,#", 4000), "'mode':'upsert'", .step = "'chunk':400"));
+    assert_query("SELECT count(*), bool_and(id = v) FROM t", "4000|t");
+}
+
+Test(table_modes, an_upsert_fires_each_trigger_once)
+{
+    sql("CREATE TABLE t (id int PRIMARY KEY, v int); INSERT INTO t VALUES (900, 0); CREATE SEQUENCE fired;"
+        "CREATE FUNCTION tally() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN PERFORM nextval('fired'); "
+        "RETURN NEW; END$$;"
+        "CREATE TRIGGER tally BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION tally()");
+
+    assert_exit(0, load(numbered_csv("id,v", "#,#", 1000), "'mode':'upsert'"));
+    assert_query("SELECT count(*), max(last_value) FROM t, fired WHERE id = v", "1000|1000");
+}
+
 Test(table_modes, an_upsert_skips_bad_rows_and_keeps_rows_without_a_key)
 {
     sql("CREATE TABLE t (id int UNIQUE, v int CHECK (v <> 500), j json); INSERT INTO t VALUES (1, 0), (500, "

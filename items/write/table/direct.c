@@ -1,0 +1,186 @@
+#include "items/write/table/direct.h"
+
+#include "items/write/table/merge.h"
+
+/* Below this many rows, a statement for each is cheaper than a temporary table. */
+#define SPOOL_ROWS 300
+#define LONGEST_PAUSE 32
+
+/* Any other join would read the whole target for each chunk. */
+#define BY_INDEX "SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off"
+#define BY_ANY_JOIN "SET LOCAL enable_hashjoin TO DEFAULT; SET LOCAL enable_mergejoin TO DEFAULT"
+
+typedef struct {
+    Direct *direct;
+    const json_t *plan;
+    Db *db;
+    Batch batch;
+    Refusal *refusal;
+} Write;
+
+static void plan_spool(Load *load, json_t *plan)
+{
+    g_autoptr(GString) columns = g_string_new(NULL);
+
+    for (guint i = 0; i < load->fed->len; i++)
+        g_string_append_printf(columns, "%s, ", merge_definition(load, load->fed->pdata[i]));
+    /* Writers that share a transaction share the table only if they have the same columns. */
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_MD5, columns->str, -1);
+    const char *spool = load_text(load, "pg_temp.tranche_%s", digest);
+
+    context_set_string(plan, "spool",
+                       load_text(load,
+                                 "SET LOCAL work_mem = '32MB'; SET LOCAL jit = off; "
+                                 "CREATE TEMPORARY TABLE IF NOT EXISTS %s (%s" ORDINAL
+                                 " bigint) ON COMMIT DROP; "
+                                 "TRUNCATE %s; %s",
+                                 spool, columns->str, spool, merge_copy(load, spool, true)));
+    context_set_string(plan, "merge", merge_insert(load, spool, "true"));
+    if (load->mode != MODE_UPSERT)
+        return;
+    const char *update = merge_update(load, spool, false);
+
+    context_set_string(plan, "keep_last", merge_keep_last(load, spool));
+    if (update && context_string(plan, "copy"))
+        context_set_string(plan, "update", load_text(load, BY_INDEX "; %s", update));
+}
+
+void direct_plan(Load *load)
+{
+    const Target *target = load->target;
+    bool takes_copy = !target->view && !target->row_security;
+    bool statement_triggers = context_bool(target->rules, "statement_triggers");
+    json_t *plan = json_object();
+
+    json_object_set_new(load->env->plan, "direct", plan);
+    if (statement_triggers)
+        context_set_string(
+            plan, "trial",
+            load_text(load, "SAVEPOINT trial; %s; ROLLBACK TO trial; RELEASE trial", merge_nothing(load)));
+    /* Triggers would notice a shortcut. */
+    if (takes_copy &&
+        (load->mode == MODE_APPEND || !(statement_triggers || context_bool(target->rules, "triggers"))))
+        context_set_string(plan, "copy", merge_copy(load, target->qualified, false));
+    if (takes_copy && load->mode == MODE_APPEND)
+        return;
+    context_set_string(plan, "row", merge_row(load));
+    if (target->may_use_temporary)
+        plan_spool(load, plan);
+}
+
+static bool is_due(Shortcut *shortcut)
+{
+    if (shortcut->wait == 0)
+        return true;
+    shortcut->wait--;
+    return false;
+}
+
+static void learn(Shortcut *shortcut, bool worked)
+{
+    shortcut->pause = worked ? 0 : MIN(shortcut->pause * 2 + 1, LONGEST_PAUSE);
+    shortcut->wait = shortcut->pause;
+}
+
+/* Ends what began with SAVEPOINT attempt. After WRITE_REFUSED, nothing of it is left. */
+static Outcome end_attempt(const Write *write, Shortcut *shortcut, Outcome outcome, Error **error)
+{
+    learn(shortcut, outcome == WRITE_OK);
+    if (outcome == WRITE_FAILED ||
+        !db_exec(write->db, outcome == WRITE_OK ? "RELEASE attempt" : "ROLLBACK TO attempt; RELEASE attempt",
+                 error))
+        return WRITE_FAILED;
+    return outcome;
+}
+
+static Outcome run(const Write *write, const char *first, const char *then, uint64_t *rows, Error **error)
+{
+    g_autofree char *statements = g_strconcat(first, "; ", then, NULL);
+    g_autoptr(PGresult) result = PQexec(db_conn(write->db), statements);
+
+    if (rows)
+        *rows = g_ascii_strtoull(PQcmdTuples(result), NULL, 10);
+    return refusal_judge(write->db, result, write->refusal, error);
+}
+
+/* The try_ functions give WRITE_REFUSED if the rows are still to be written. */
+static Outcome try_copy(const Write *write, Error **error)
+{
+    const char *copy = context_string(write->plan, "copy");
+
+    if (!copy || !is_due(&write->direct->all_new))
+        return WRITE_REFUSED;
+    g_autofree char *attempt = g_strconcat("SAVEPOINT attempt; ", copy, NULL);
+
+    return end_attempt(write, &write->direct->all_new,
+                       send_copy(write->db, attempt, write->batch, NO_ORDINALS, write->refusal, error),
+                       error);
+}
+
+/* If as many rows were updated as were sent, every key was known and came once. */
+static Outcome try_update(const Write *write, Error **error)
+{
+    const char *update = context_string(write->plan, "update");
+    uint64_t updated;
+
+    if (!update || !is_due(&write->direct->all_known))
+        return WRITE_REFUSED;
+    Outcome outcome = run(write, "SAVEPOINT attempt", update, &updated, error);
+
+    if (outcome == WRITE_OK && updated != batch_count(write->batch))
+        outcome = WRITE_REFUSED;
+    if (outcome == WRITE_OK) {
+        write->direct->all_new = (Shortcut){.wait = 1};
+        outcome = db_exec(write->db, BY_ANY_JOIN, error) ? WRITE_OK : WRITE_FAILED;
+    }
+    return end_attempt(write, &write->direct->all_known, outcome, error);
+}
+
+/* ON CONFLICT DO UPDATE fails on a key that comes twice. */
+static Outcome try_merge(const Write *write, Error **error)
+{
+    if (!context_string(write->plan, "update") || !is_due(&write->direct->no_repeats))
+        return WRITE_REFUSED;
+    return end_attempt(write, &write->direct->no_repeats,
+                       run(write, "SAVEPOINT attempt", context_string(write->plan, "merge"), NULL, error),
+                       error);
+}
+
+static Outcome write_spooled(const Write *write, Error **error)
+{
+    const char *keep_last = context_string(write->plan, "keep_last");
+    Outcome outcome =
+        send_copy(write->db, context_string(write->plan, "spool"), write->batch, 0, write->refusal, error);
+
+    if (outcome != WRITE_OK)
+        return outcome;
+    outcome = try_update(write, error);
+    if (outcome == WRITE_REFUSED)
+        outcome = try_merge(write, error);
+    if (outcome == WRITE_REFUSED)
+        outcome = run(write, keep_last ? keep_last : "", context_string(write->plan, "merge"), NULL, error);
+    return outcome;
+}
+
+Outcome direct_write(Direct *direct, const Env *env, Batch batch, Refusal *refusal, Error **error)
+{
+    Write write = {direct, json_object_get(env->plan, "direct"), env_transaction(env), batch, refusal};
+    const char *trial = context_string(write.plan, "trial");
+    const char *row = context_string(write.plan, "row");
+    uint32_t size = batch.span.to - batch.span.from;
+
+    /* A row is about to be blamed alone, but a statement trigger may refuse whatever is written. */
+    if (size == 1 && trial && !db_exec(write.db, trial, error))
+        return WRITE_FAILED;
+    if (!row)
+        return send_copy(write.db, context_string(write.plan, "copy"), batch, NO_ORDINALS, refusal, error);
+    if (size >= SPOOL_ROWS) {
+        Outcome outcome = try_copy(&write, error);
+
+        if (outcome != WRITE_REFUSED)
+            return outcome;
+        if (context_string(write.plan, "spool"))
+            return write_spooled(&write, error);
+    }
+    return send_each(write.db, row, json_object_get(env->plan, "slots"), batch, refusal, error);
+}
