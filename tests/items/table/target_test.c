@@ -21,7 +21,7 @@ static void given_role(const char *grant)
     role = text_of("loader_%d_%08x", getpid(), g_random_int());
     sql(text_of("CREATE ROLE %s; CREATE SCHEMA tranche AUTHORIZATION %s; GRANT %s TO %s", role, role, grant,
                 role));
-    g_setenv("PGOPTIONS", text_of("-c role=%s -c search_path=public,tranche", role), TRUE);
+    g_setenv("PGOPTIONS", text_of("-c role=%s", role), TRUE);
 }
 
 Test(table_target, fields_match_columns_loosely)
