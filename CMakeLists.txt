@@ -28,16 +28,16 @@ endif()
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET
-    glib-2.0>=2.74 jansson>=2.14 libpq>=14 rdkafka>=2.0.2 libxxhash yajl zlib libzstd)
+    glib-2.0>=2.74 jansson>=2.14 libpq>=14 rdkafka>=2.0.2 libxxhash yajl zlib libzstd libmicrohttpd>=0.9.75)
 find_library(CSV_LIBRARY csv REQUIRED)
 
-include(cmake/EmbedSql.cmake)
+include(cmake/Embed.cmake)
 
 # Everything but main(), so that tests link the same objects as the program.
 file(GLOB_RECURSE SOURCES CONFIGURE_DEPENDS
     core/*.c repo/*.c items/*.c partition/*.c engine/*.c messaging/*.c worker/*.c)
 list(REMOVE_ITEM SOURCES ${PROJECT_SOURCE_DIR}/worker/main.c)
-add_library(tranche_parts OBJECT ${SOURCES} ${EMBEDDED_SQL})
+add_library(tranche_parts OBJECT ${SOURCES} ${EMBEDDED_SOURCES})
 target_include_directories(tranche_parts PUBLIC ${PROJECT_SOURCE_DIR} include ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(tranche_parts PUBLIC PkgConfig::LIBS ${CSV_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS} m)
 

@@ -4,6 +4,7 @@
 #include "core/outage.h"
 #include "core/path.h"
 #include "worker/dispatcher.h"
+#include "worker/http/server.h"
 #include "worker/signals.h"
 #include "worker/slots/sweeper.h"
 
@@ -18,6 +19,7 @@ typedef struct {
     Pool *pool;
     Sweeper *sweeper;
     Dispatcher *dispatcher;
+    Http *http; /* or NULL */
 } Service;
 
 static char *data_folder(const Config *config, Error **error)
@@ -84,6 +86,15 @@ static void *close_dispatcher(void *dispatcher)
     return NULL;
 }
 
+static const char *hindrance(const Service *service, const Error *heartbeat_error)
+{
+    if (!service->dispatcher)
+        return "the worker is ending";
+    if (heartbeat_error)
+        return "the worker is waiting for PostgreSQL";
+    return dispatcher_is_ready(service->dispatcher) ? NULL : "the worker is waiting for Kafka";
+}
+
 static void beat(Service *service, Outage *outage)
 {
     g_autoptr(Error) cause = NULL;
@@ -92,6 +103,8 @@ static void beat(Service *service, Outage *outage)
         outage_over(outage);
     else
         outage_failed(outage, cause);
+    if (service->http)
+        http_report(service->http, hindrance(service, cause));
     bell_wait(signals_bell(), HEARTBEAT_MS);
 }
 
@@ -105,11 +118,12 @@ static void serve(Service *service)
     log_info("ending: the work in hand is committed and handed over");
     pool_drain(service->pool, HALT_HAND_OVER);
     /* Leaving the group can take a while, and the heartbeat must go on meanwhile. */
-    GThread *leaving = g_thread_new("leaving", close_dispatcher, service->dispatcher);
+    GThread *leaving = g_thread_new("leaving", close_dispatcher, g_steal_pointer(&service->dispatcher));
 
     while (!pool_is_idle(service->pool))
         beat(service, &outage);
     g_thread_join(leaving);
+    g_clear_pointer(&service->http, http_close);
     g_clear_pointer(&service->sweeper, sweeper_close);
     pool_close(service->pool);
     presence_leave(service->ledger->repo, &service->presence);
@@ -126,7 +140,7 @@ bool service_run(const Config *config, Error **error)
     g_autoptr(Bus) bus = config_need_database(config, error) ? config_bus(config, error) : NULL;
     g_autoptr(Catalog) catalog = bus ? catalog_open(config->given.jobs, true, error) : NULL;
 
-    if (!catalog || !check_broker(bus, error))
+    if (!catalog)
         return false;
     g_autoptr(Ledger) ledger = ledger_new_postgres(&config->repo);
     Service service = {config,
@@ -135,11 +149,14 @@ bool service_run(const Config *config, Error **error)
                        {0, config->process_name, config->slots, true, config->lease_ms},
                        {catalog, data}};
 
-    if (!enrol(&service, error))
+    if (config->given.http && !(service.http = http_open(config, &service.desk, error)))
         return false;
-    if (service.presence.worker_id) {
+    bool enrolled = check_broker(bus, error) && enrol(&service, error);
+
+    if (enrolled && service.presence.worker_id) {
         start(&service);
         serve(&service);
     }
-    return true;
+    g_clear_pointer(&service.http, http_close);
+    return enrolled;
 }

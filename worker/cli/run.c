@@ -34,7 +34,7 @@ static ExitStatus work(const Invocation *invocation, Error **error)
 
 const Command worker_command = {
     "worker",
-    "[--slots N] [--data DIR]",
+    "[--slots N] [--data DIR] [--http ADDR]",
     "Take launch requests and partitions from Kafka until a signal comes.",
     0,
     0,
