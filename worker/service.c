@@ -115,8 +115,8 @@ static void serve(Service *service)
     while (!signals_received())
         beat(service, &outage);
 
-    log_info("ending: the work in hand is committed and handed over");
     pool_drain(service->pool, HALT_HAND_OVER);
+    log_info("ending: the work in hand is committed and handed over");
     /* Leaving the group can take a while, and the heartbeat must go on meanwhile. */
     GThread *leaving = g_thread_new("leaving", close_dispatcher, g_steal_pointer(&service->dispatcher));
 
