@@ -127,8 +127,12 @@ static Outcome try_update(const Write *write, Error **error)
         return WRITE_REFUSED;
     Outcome outcome = run(write, "SAVEPOINT attempt", update, &updated, error);
 
-    if (outcome == WRITE_OK && updated != batch_count(write->batch))
+    if (outcome == WRITE_OK && updated != batch_count(write->batch)) {
         outcome = WRITE_REFUSED;
+        /* Known and new keys are mixed, and finding that out is dear. */
+        if (updated > 0)
+            write->direct->all_known.pause = LONGEST_PAUSE;
+    }
     if (outcome == WRITE_OK) {
         write->direct->all_new = (Shortcut){.wait = 1};
         outcome = db_exec(write->db, BY_ANY_JOIN, error) ? WRITE_OK : WRITE_FAILED;

@@ -48,7 +48,9 @@ static unsigned table_traits(const Context *settings)
 {
     Mode mode = load_mode(settings);
 
-    return TRAIT_TRANSACTION | (mode == MODE_APPEND || mode == MODE_IGNORE ? 0 : TRAIT_OVERWRITES);
+    if (mode == MODE_APPEND)
+        return TRAIT_TRANSACTION;
+    return TRAIT_TRANSACTION | (mode == MODE_IGNORE ? TRAIT_KEYED : TRAIT_OVERWRITES);
 }
 
 static bool table_describe(Env *env, Schema *columns, Error **error)
