@@ -75,7 +75,7 @@ Test(postgres_outage, makes_a_run_give_up_and_the_same_command_resumes_it)
     assert_ran_undisturbed(tranche("run", "trial", "batch=1", "--json"));
 }
 
-Test(kafka_outage, lets_a_running_job_finish_even_if_its_worker_dies_too)
+Test(kafka_outage, lets_a_running_job_finish_though_its_worker_dies_and_loses_no_event)
 {
     server_start(SERVER_KAFKA);
     given_trial(.partitions = 4);
@@ -89,7 +89,9 @@ Test(kafka_outage, lets_a_running_job_finish_even_if_its_worker_dies_too)
     program_wait(program_signal(worker, SIGKILL));
     barrier_open("midway");
     assert_undisturbed(id);
-    assert_query("SELECT count(*) FROM tranche.tranche_outbox WHERE kind = 'finished'", "1");
+    server_start(SERVER_KAFKA);
+    cr_assert_str_eq(outcome_of(json_object_get(await_message("events", "finished"), "json")), TRIAL_OUTCOME);
+    assert_exit(3, tranche("submit", "trial", "batch=1", "--wait"));
 }
 
 static const char *const TOPICS[] = {"launch", "assignments", "results"};

@@ -75,7 +75,7 @@ Test(takeover, a_frozen_manager_holds_nobody_up)
     given_barrier("aggregate", "AFTER UPDATE OF end_time ON tranche.batch_step_execution FOR EACH ROW "
                                "WHEN (NEW.step_name = 'load')");
     barrier_close("aggregate");
-    /* Its lease outlasts the test, and it takes no work: all that it could hold is the manager's locks. */
+    /* Its lease outlasts the test, so nobody would end a transaction that it had open. */
     Program *manager = start_worker("--lease", "1h", "--sweep", "off");
     int64_t id = submit("trial", "batch=1");
 
@@ -140,10 +140,12 @@ Test(takeover, workers_join_and_leave_while_a_job_runs)
     for (int round = 0; round < 3; round++) {
         Program *junior = start_worker("--slots", "1");
 
-        await_query("SELECT count(owner) FROM tranche.tranche_work WHERE phase = 'range'", "2");
+        await_query("SELECT count(*) FROM pg_stat_activity "
+                    "WHERE datname = current_database() AND wait_event = 'advisory' AND query LIKE 'COPY%'",
+                    "2");
         await_log(program_signal(senior, SIGTERM), "ending");
-        /* Those who wait pass, and no more. */
-        sql("SELECT pg_advisory_unlock(abs(hashtext('chunk'))), pg_advisory_lock(abs(hashtext('chunk')))");
+        barrier_let_through("chunk");
+        assert_exit(0, senior);
         senior = junior;
     }
     barrier_open("chunk");

@@ -20,6 +20,12 @@ void barrier_open(const char *barrier)
     sql(text_of("SELECT pg_advisory_unlock(abs(hashtext('%s')))", barrier));
 }
 
+void barrier_let_through(const char *barrier)
+{
+    sql(text_of("SELECT pg_advisory_unlock(key), pg_advisory_lock(key) FROM abs(hashtext('%s')) AS key",
+                barrier));
+}
+
 const char *barrier_waiter(const char *barrier)
 {
     return sql(text_of("SELECT pid FROM pg_locks JOIN pg_database AS d ON d.oid = database "

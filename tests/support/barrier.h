@@ -10,6 +10,9 @@ void given_barrier(const char *barrier, const char *event);
 void barrier_close(const char *barrier);
 void barrier_open(const char *barrier);
 
+/* Lets those pass who wait now, and stays closed. */
+void barrier_let_through(const char *barrier);
+
 /* The process id of a backend that waits at the barrier, or "" if none does. */
 const char *barrier_waiter(const char *barrier);
 
