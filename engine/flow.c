@@ -86,12 +86,14 @@ static bool visit_execution(Walk *walk, const Step *step, bool always, bool afte
 {
     History *history = history_of(walk, step->name);
     const StepState *earlier = history->visited ? NULL : history->earlier;
+    /* A loop that comes back to a failed step resumes it, as a restart would. */
+    const StepState *last = history->consumed ? history->current->pdata[history->consumed - 1] : earlier;
     const StepState *row = !always && is_settled(walk, step) ? earlier : NULL;
 
     history->visited = true;
     if (!row && history->consumed == history->current->len)
-        return start(walk, step, earlier && earlier->status != STATUS_COMPLETED ? earlier : NULL,
-                     after_failure, ending);
+        return start(walk, step, last && last->status != STATUS_COMPLETED ? last : NULL, after_failure,
+                     ending);
     if (!row)
         row = history->current->pdata[history->consumed++];
     if (!status_is_running(row->status))
