@@ -44,8 +44,10 @@ static JobState *load(Ledger *ledger, const JobKey *key, Error **error)
 static json_t *apply(Ledger *ledger, const JobState *state, const Changes *changes, Error **error)
 {
     json_t *argument = json_copy((json_t *)changes);
+    /* A launch leaves Spring's rows as they are; the new instance's unique key is guard enough. */
+    bool follows_springs = state && !state->execution.definition && json_object_get(changes, "create");
 
-    if (state && state->execution.id) {
+    if (state && state->execution.id && !follows_springs) {
         context_set_long(argument, "execution", state->execution.id);
         /* Merely noting what was heard needs no guard, and must not upset a decision that is under way. */
         if (json_object_size(changes) > (json_object_get(changes, "heard") != NULL))

@@ -7,7 +7,7 @@
 
 typedef struct {
     int version;
-    bool springs, old_sequence, schema_exists;
+    bool springs, schema_exists;
 } Survey;
 
 int migrate_latest(void)
@@ -39,7 +39,13 @@ static bool survey(Repo *repo, Survey *found, Error **error)
 
     if (!tables)
         return false;
-    *found = (Survey){0, db_bool(tables, 0, 1), db_bool(tables, 0, 2), db_bool(tables, 0, 3)};
+    *found = (Survey){0, db_bool(tables, 0, 1), db_bool(tables, 0, 3)};
+    if (db_bool(tables, 0, 2))
+        return error_set(
+            error, ERROR_USAGE,
+            "schema \"%s\" holds the tables of Spring Batch 4 or older; run Spring's migration to 5, "
+            "or name another schema",
+            settings->schema);
     if (db_bool(tables, 0, 0)) {
         g_autoptr(PGresult) row = repo_query(repo, SQL_REPO_VERSION, DB_NO_ARGS, error);
 
@@ -62,15 +68,13 @@ static bool run_script(Repo *repo, const char *script, Error **error)
     return db && db_exec(db, sql, error);
 }
 
-static bool install_routines(Repo *repo, const Survey *found, Error **error)
+static bool install_routines(Repo *repo, Error **error)
 {
     g_autofree char *joined = g_strjoinv("\n", (char **)SQL_ROUTINES);
     g_autoptr(GString) script = g_string_new(joined);
 
     /* The server looks up the types that a routine declares as it creates the routine. */
     g_string_prepend(script, "SET LOCAL search_path = tranche, pg_temp;\n");
-    if (found->old_sequence)
-        g_string_replace(script, "batch_job_instance_seq", "batch_job_seq", 0);
     return run_script(repo, script->str, error);
 }
 
@@ -97,7 +101,7 @@ static bool upgrade(Repo *repo, Error **error)
         if (!added)
             return false;
     }
-    return install_routines(repo, &found, error);
+    return install_routines(repo, error);
 }
 
 static bool upgrade_alone(Repo *repo, Error **error)

@@ -5,10 +5,15 @@ CREATE OR REPLACE FUNCTION tranche.tranche_now() RETURNS timestamp LANGUAGE sql 
     SELECT clock_timestamp() AT TIME ZONE 'UTC'
 $$;
 
--- A context in the form that Spring's Jackson serializer reads. Spring ignores short_context when it is cut.
+-- A context in the form that Spring's Jackson serializer reads. Spring ignores short_context when it is cut. It
+-- cannot read a null, so the keys that hold one are listed apart, in a text.
 CREATE OR REPLACE FUNCTION tranche.tranche_context_columns(context jsonb, OUT short text, OUT whole text)
 LANGUAGE plpgsql IMMUTABLE AS $$
 BEGIN
+    IF context <> jsonb_strip_nulls(context) THEN
+        context := jsonb_strip_nulls(context) || jsonb_build_object('@nulls', (
+            SELECT jsonb_object_agg(key, value)::text FROM jsonb_each(context) WHERE value = 'null'));
+    END IF;
     short := '{"@class":"java.util.HashMap"' || CASE WHEN context = '{}' THEN '' ELSE ',' END || substr(context::text, 2);
     IF length(short) > 2500 THEN
         whole := short;
@@ -17,9 +22,12 @@ BEGIN
 END $$;
 
 CREATE OR REPLACE FUNCTION tranche.tranche_context_of(short text, whole text) RETURNS jsonb
-LANGUAGE sql IMMUTABLE AS $$
-    SELECT coalesce(whole, short)::jsonb - '@class'
-$$;
+LANGUAGE plpgsql IMMUTABLE AS $$
+DECLARE
+    stored jsonb := coalesce(whole, short);
+BEGIN
+    RETURN (stored - '{@class,@nulls}'::text[]) || coalesce(stored ->> '@nulls', '{}')::jsonb;
+END $$;
 
 CREATE OR REPLACE FUNCTION tranche.tranche_set_context(step bigint, context jsonb) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE

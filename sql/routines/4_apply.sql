@@ -12,8 +12,10 @@ BEGIN
         PERFORM pg_advisory_xact_lock('tranche_execution'::regclass::oid::integer, hashtext(c ->> 'job'));
     END IF;
     IF instance IS NULL THEN
+        -- Spring Batch 6 renamed the sequence, and a shared repository may be upgraded on any day.
         INSERT INTO batch_job_instance (job_instance_id, version, job_name, job_key)
-        VALUES (nextval('batch_job_instance_seq'), 0, c ->> 'job', c ->> 'key')
+        VALUES (nextval(coalesce(to_regclass('batch_job_instance_seq'), to_regclass('batch_job_seq'))), 0,
+                c ->> 'job', c ->> 'key')
         ON CONFLICT DO NOTHING RETURNING job_instance_id INTO instance;
         IF NOT FOUND THEN
             RAISE USING errcode = 'TR002', message = 'someone else made the instance';
