@@ -1,27 +1,17 @@
 # shellcheck shell=bash
 # A private one-node Apache Kafka in $STATE/kafka, or else librdkafka's built-in broker.
+source "$ROOT/scripts/lib/maven.sh"
 
 KAFKA=$STATE/kafka
 POM=$ROOT/scripts/kafka/pom.xml
-JARS=${XDG_CACHE_HOME:-$HOME/.cache}/tranche/kafka-$(md5sum <"$POM" | head -c8)
+JARS=$JAVA_CACHE/kafka-$(md5sum <"$POM" | head -c8)
 JAVA=(java -Xmx512m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData -cp "$JARS/*"
     -Dorg.slf4j.simpleLogger.defaultLogLevel=warn -Dorg.slf4j.simpleLogger.showDateTime=true
     -Dorg.slf4j.simpleLogger.log.kafka.server.KafkaRaftServer=info)
 
 kafka_fetch_jars() {
-    local fetched
-
     have java || install_packages default-jre-headless || return
-    [[ ! -d $JARS ]] || return 0
-    have mvn || install_packages maven || return
-    say "fetching Apache Kafka with Maven into $JARS"
-    mkdir -p "${JARS%/*}" && fetched=$(mktemp -d "$JARS.XXXXXX") || return
-    if mvn --quiet --batch-mode --file "$POM" -DincludeScope=runtime -DoutputDirectory="$fetched" \
-        org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies >&2; then
-        mv -T "$fetched" "$JARS"
-    fi
-    rm -rf "$fetched"
-    [[ -d $JARS ]]
+    fetch_jars "Apache Kafka" "$POM" "$JARS"
 }
 
 kafka_address() {
