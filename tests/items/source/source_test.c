@@ -83,6 +83,18 @@ Test(source, other_encodings_load_through_the_setting_and_never_without_it)
     assert_reads("latin", "'encoding': 'klingon'", "error: read: \"klingon\" is not a known encoding*");
 }
 
+Test(source, a_bad_byte_deep_in_an_archive_fails_the_read)
+{
+    const char *line = text_of("%0999999d\n", 0);
+
+    append_gzip("in", "name\n");
+    for (int i = 0; i < 35; i++)
+        append_gzip("in", line);
+    append_gzip("in", "F\xf6hre\n");
+    assert_transcript(transcript("csv", "in", "", (Way){"name"}),
+                      "error: in:37: the text is not valid UTF-8*");
+}
+
 Test(source, a_damaged_character_in_plain_utf8_costs_its_row)
 {
     assert_reads(given_file("in", "name\nÖlbäume\nF\xc3hre\nGrünesche, \n"), "'delimiter': ';'",
