@@ -156,8 +156,3 @@ bool kafka_poll(KafkaConsumer *consumer, int timeout_ms, const KafkaMessage **me
     *message = present(consumer);
     return true;
 }
-
-void kafka_wake(KafkaConsumer *consumer)
-{
-    rd_kafka_queue_yield(consumer->queue);
-}

@@ -5,7 +5,6 @@
 
 struct KafkaConsumer {
     KafkaClient *client;
-    rd_kafka_queue_t *queue;
     bool grouped;
 
     rd_kafka_message_t *polled; /* what `message` was made from */
@@ -14,12 +13,13 @@ struct KafkaConsumer {
     GArray *headers;
 
     /* Outside a group. */
+    rd_kafka_queue_t *queue;
     rd_kafka_topic_t *topic;
     uint64_t polls;
     GArray *reading; /* of KafkaRange, where `to` is the end that was reached, or -1 */
 };
 
-/* Takes `conf`. The caller sets the queue. */
+/* Takes `conf`. */
 KafkaConsumer *consumer_open(rd_kafka_conf_t *conf, Error **error);
 
 /* Gives back the polled message, and the partitions that are read outside a group. */

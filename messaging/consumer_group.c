@@ -39,7 +39,6 @@ KafkaConsumer *kafka_consumer_join(const KafkaSettings *settings, const char *gr
     g_autoptr(rd_kafka_topic_partition_list_t) list = rd_kafka_topic_partition_list_new(1);
 
     consumer->grouped = true;
-    consumer->queue = rd_kafka_queue_get_consumer(handle);
     rd_kafka_poll_set_consumer(handle);
     for (const char *const *topic = topics; *topic; topic++)
         rd_kafka_topic_partition_list_add(list, *topic, RD_KAFKA_PARTITION_UA);

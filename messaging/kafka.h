@@ -79,7 +79,7 @@ typedef struct {
     int64_t from, to;
 } KafkaRange;
 
-/* A consumer outside any group that reads nothing until kafka_assign. */
+/* A consumer outside any group that may be polled after kafka_assign. */
 KafkaConsumer *kafka_consumer_open(const KafkaSettings *settings, Error **error);
 
 /* What each partition of the topic holds now: a KafkaRange each, in order. */
@@ -107,9 +107,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(KafkaConsumer, kafka_consumer_close)
  * ERROR_DISCONNECTED: go on polling, for the consumer connects again by itself. After any other error, close
  * it. */
 bool kafka_poll(KafkaConsumer *consumer, int timeout_ms, const KafkaMessage **message, Error **error);
-
-/* Makes a waiting kafka_poll, or else the next one, return at once. Any thread. */
-void kafka_wake(KafkaConsumer *consumer);
 
 /* The message last polled is dealt with: the group need not see it again. */
 void kafka_handled(KafkaConsumer *consumer);

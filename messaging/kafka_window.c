@@ -128,7 +128,7 @@ bool window_split(Env *env, int wanted, bool automatic, Ranges *ranges, Error **
         total += size_of(planned(env, i));
     int64_t shares = automatic ? MIN(wanted, total / MESSAGES_WORTH_A_RANGE) : wanted;
 
-    for (int64_t i = 0; shares > 1 && i < partition_count(env); i++) {
+    for (int64_t i = 0; shares > 1 && total > 0 && i < partition_count(env); i++) {
         int64_t size = size_of(planned(env, i));
 
         if (size == 0)

@@ -145,15 +145,18 @@ Test(kafka, a_group_sees_again_only_what_was_not_handled)
     cr_assert_str_eq(next_message(second)->value.data, "b");
 }
 
-Test(kafka, waking_ends_an_endless_poll)
+Test(kafka, an_offset_that_is_not_kept_is_an_error_and_not_a_jump)
 {
     const char *topic = given_topic("t", 1);
-    g_autoptr(KafkaConsumer) consumer = kafka_consumer_join(test_kafka(), topic, TOPICS(topic), NULL);
+    g_autoptr(KafkaConsumer) consumer = kafka_consumer_open(test_kafka(), NULL);
+    g_autoptr(GArray) ranges = kafka_ranges(consumer, topic, NULL);
+    g_autoptr(Error) error = NULL;
     const KafkaMessage *message;
 
-    await(has_share(consumer));
-    kafka_wake(consumer);
-    cr_assert(kafka_poll(consumer, -1, &message, NULL) && !message);
+    g_array_index(ranges, KafkaRange, 0).from = 7;
+    cr_assert(kafka_assign(consumer, topic, ranges, NULL));
+    await(!kafka_poll(consumer, 100, &message, &error));
+    cr_assert_str_eq(error->message, "partition 0 no longer has the messages that were to be read next");
 }
 
 static bool is_away(KafkaConsumer *consumer)
