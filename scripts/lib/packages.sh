@@ -12,8 +12,24 @@ install_for_tests() {
     install_packages libcriterion-dev kcat curl openssl gzip zstd tzdata
 }
 
+# The packages that check the console, in the versions of the lock file.
+install_for_console() {
+    local folder=$ROOT/tests/browser
+
+    have npm || install_packages nodejs npm
+    [[ ! $folder/node_modules/.package-lock.json -nt $folder/package-lock.json ]] || return 0
+    say "installing the npm packages of tests/browser"
+    npm ci --prefix "$folder" --ignore-scripts --no-audit --no-fund --loglevel=error >&2
+}
+
+install_for_browser() {
+    install_for_console
+    [[ -n ${CHROMIUM:-} ]] || have chromium || install_packages chromium fonts-dejavu-core
+}
+
 install_for_lint() {
     install_for_tests
+    install_for_console
     install_packages clang-format clang-tidy shellcheck
 }
 

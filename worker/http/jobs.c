@@ -4,7 +4,7 @@
 
 static json_t *describe_job(const Job *job, json_t *figures)
 {
-    return json_pack("{ss ss? sO? sO sO sO}", "name", job->name, "description",
+    return json_pack("{ss s[] ss? sO? sO sO sO}", "name", job->name, "triggers", "description",
                      context_string(job->settings, "description"), "parameters",
                      json_object_get(job->settings, "parameters"), "running", json_object_get(figures, "running"),
                      "waiting", json_object_get(figures, "waiting"), "last", json_object_get(figures, "last"));
