@@ -16,6 +16,8 @@ char *definition_format(const Definition *definition)
                   json_text(job->folder), "base", json_text(definition->reach.base), "confined",
                   definition->reach.confined, "given", definition->given, "restart", definition->restart);
 
+    context_set_string(document, "arrived_at", definition->arrival.path);
+    context_set_string(document, "located_at", definition->arrival.location);
     return json_format(document);
 }
 
@@ -36,7 +38,8 @@ Definition *definition_parse(const char *text, Error **error)
         {job,
          {context_string(document, "base"), context_bool(document, "confined")},
          json_object_get(document, "given"),
-         context_bool(document, "restart")},
+         context_bool(document, "restart"),
+         {context_string(document, "arrived_at"), context_string(document, "located_at")}},
         json_incref(document),
         job,
     };
@@ -50,6 +53,22 @@ void definition_free(Definition *definition)
     job_unref(parsed->job);
     json_decref(parsed->document);
     g_free(parsed);
+}
+
+const char *definition_locate(const Definition *definition, const char *path)
+{
+    const Arrival *arrival = &definition->arrival;
+
+    return arrival->location && g_strcmp0(path, arrival->path) == 0 ? arrival->location : path;
+}
+
+char *definition_rename(const Definition *definition, const char *text)
+{
+    GString *renamed = g_string_new(text);
+
+    if (definition->arrival.location)
+        g_string_replace(renamed, definition->arrival.location, definition->arrival.path, 0);
+    return g_string_free(renamed, FALSE);
 }
 
 bool job_identifies_file(const Job *job, const Parameter *parameter)
@@ -68,13 +87,18 @@ bool job_appends(const Job *job)
     return false;
 }
 
-bool job_overwrites(const Job *job)
+bool job_needs_order(const Job *job)
 {
     const unsigned both = TRAIT_TRANSACTION | TRAIT_OVERWRITES;
 
     for (guint i = 0; i < job->steps->len; i++) {
         if ((item_traits(ROLE_WRITER, step_item(job->steps->pdata[i], "write")) & both) == both)
-            return !job_appends(job);
+            return true;
     }
     return false;
+}
+
+bool job_overwrites(const Job *job)
+{
+    return job_needs_order(job) && !job_appends(job);
 }

@@ -3,6 +3,7 @@
 #include "core/backoff.h"
 #include "core/log.h"
 #include "core/outage.h"
+#include "engine/sight.h"
 #include "engine/work.h"
 
 #include <inttypes.h>
@@ -70,6 +71,26 @@ bool work_may_continue(const Work *work, Error **error)
            error_set(error, ERROR_STOPPED, "stopped");
 }
 
+static bool carry_out(Work *work, Error **error)
+{
+    g_autoptr(Error) cause = NULL;
+    const char *unseen = sight_missing(work);
+    bool left = false;
+
+    if (unseen && !sight_leave(work, unseen, &left, error))
+        return false;
+    if (left)
+        return true;
+    if (!work->settings ? identify_run(work, &cause)
+                        : (work->settings->task ? task_run : load_run)(work, &cause))
+        return true;
+    g_autofree char *message = definition_rename(work->scope->definition, cause->message);
+    bool looked_everywhere = unseen && error_is(cause, ERROR_NOT_FOUND);
+
+    return error_set(error, error_kind(cause), "%s%s", message,
+                     looked_everywhere ? "; no worker can see it" : "");
+}
+
 static bool perform(Executor *executor, Work *work, Error **error)
 {
     const Lease *lease = work->lease;
@@ -89,15 +110,15 @@ static bool perform(Executor *executor, Work *work, Error **error)
 
     work->scope = scope;
     if (lease->phase == PHASE_IDENTIFY)
-        return identify_run(work, error);
-    g_autoptr(StepSettings) settings =
-        step_settings_new(job_step(definition->job, lease->step_name), &scope->binding, error);
+        return carry_out(work, error);
+    const Step *step = job_step(definition->job, lease->step_name);
+    g_autoptr(StepSettings) settings = step_settings_new(step, scope_binding(scope, step), error);
 
     if (!settings)
         return false;
     work->settings = settings;
     executor->retry_limit = settings->retry_limit;
-    return settings->task ? task_run(work, error) : load_run(work, error);
+    return carry_out(work, error);
 }
 
 static Executed wait_out_outage(Executor *executor, const Error *cause)

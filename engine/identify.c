@@ -109,10 +109,11 @@ static void check_unchanged(Inquiry *inquiry, const Parameter *file, json_t *kno
 
 static bool examine(Inquiry *inquiry, const Parameter *file, Error **error)
 {
+    const char *location = definition_locate(inquiry->work->scope->definition, file->value);
     json_t *known = json_object_get(inquiry->state->files, file->name);
     g_autoptr(GArray) prefixes = appended_sizes(inquiry, file->name);
     g_autoptr(Error) cause = NULL;
-    g_autofree char *stamp = source_stamp(file->value, &cause);
+    g_autofree char *stamp = source_stamp(location, &cause);
     Fingerprint whole;
 
     /* A step that has completed may have moved it away. */
@@ -121,7 +122,7 @@ static bool examine(Inquiry *inquiry, const Parameter *file, Error **error)
         return json_object_set(inquiry->files, file->name, known) == 0;
     if (!stamp)
         return error_pass(error, &cause);
-    if (!source_fingerprint(file->value, &whole, (Fingerprint *)(void *)prefixes->data, prefixes->len,
+    if (!source_fingerprint(location, &whole, (Fingerprint *)(void *)prefixes->data, prefixes->len,
                             &inquiry->work->host->stopping, error))
         return false;
     json_object_set_new(
@@ -201,26 +202,34 @@ bool identify_run(Work *work, Error **error)
                           error);
 }
 
-bool identify_confirm(const Work *work, Error **error)
+json_t *identify_input(const Work *work)
 {
     const char *path = context_string(work->settings->read, "path");
     const char *name;
     json_t *known;
 
     json_object_foreach ((json_t *)work->lease->files, name, known) {
-        if (!path || g_strcmp0(path, context_string(work->scope->values, name)) != 0)
-            continue;
-        g_autofree char *stamp = source_stamp(path, error);
-        Fingerprint whole;
+        const char *value = context_string(work->scope->values, name);
 
-        if (g_strcmp0(stamp, context_string(known, "stamp")) == 0)
-            continue;
-        if (!stamp || !source_fingerprint(path, &whole, NULL, 0, &work->host->stopping, error))
-            return false;
-        if (g_strcmp0(whole.digest, context_string(known, "digest")) != 0)
-            return error_set(error, ERROR_FAILED,
-                             "%s has changed since the job started; launch it again once the file is whole",
-                             path);
+        if (path && g_strcmp0(path, definition_locate(work->scope->definition, value)) == 0)
+            return json_pack("{ss sO sO}", "path", path, "stamp", json_object_get(known, "stamp"), "digest",
+                             json_object_get(known, "digest"));
     }
-    return true;
+    return NULL;
+}
+
+bool identify_confirm(const Work *work, Error **error)
+{
+    g_autoptr(json_t) input = identify_input(work);
+    const char *path = context_string(input, "path");
+    g_autofree char *stamp = input ? source_stamp(path, error) : NULL;
+    Fingerprint whole;
+
+    if (g_strcmp0(stamp, context_string(input, "stamp")) == 0)
+        return true;
+    if (!stamp || !source_fingerprint(path, &whole, NULL, 0, &work->host->stopping, error))
+        return false;
+    return g_strcmp0(whole.digest, context_string(input, "digest")) == 0 ||
+           error_set(error, ERROR_FAILED,
+                     "%s has changed since the job started; launch it again once the file is whole", path);
 }

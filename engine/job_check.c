@@ -5,6 +5,7 @@
 #include "engine/arguments.h"
 #include "engine/route.h"
 #include "engine/step_settings.h"
+#include "engine/trigger_settings.h"
 
 static bool check_target(const Flow *flow, const Step *step, const char *pattern, const char *target,
                          bool top, Error **error)
@@ -133,5 +134,6 @@ bool job_check(const Job *job, Error **error)
         if (json_is_string(json_object_get(step->settings, "start_limit")))
             return error_set(error, ERROR_USAGE, "%s.start_limit: must be a whole number", step->place);
     }
-    return arguments_check_defaults(job, error) && check_flow(job->flow, true, error);
+    return arguments_check_defaults(job, error) && check_flow(job->flow, true, error) &&
+           trigger_settings_check(job, error);
 }

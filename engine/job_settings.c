@@ -83,6 +83,7 @@ const Setting JOB_SETTINGS[] = {
      "How many executions may run at once. Further ones wait, and start in order."},
     {"plugins", SETTING_TEXTS,
      "Shared objects that add the job's own item types. Parameters are not filled in."},
+    {"triggers", SETTING_ANY, "A list of what makes the workers launch the job by themselves."},
     {"$schema", SETTING_LITERAL, "For editors; it is ignored."},
     {0},
 };

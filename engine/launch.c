@@ -8,6 +8,10 @@
 
 #include <inttypes.h>
 
+/* How long a restart waits for a file that is on its way to another folder. */
+#define MOVE_ROUNDS 100
+#define MOVE_ROUND_US (20 * G_TIME_SPAN_MILLISECOND)
+
 static const char *const REFUSAL_CODES[] = {
     [ERROR_FAILED] = "failed",     [ERROR_USAGE] = "invalid",   [ERROR_NOT_FOUND] = "unknown_job",
     [ERROR_COMPLETE] = "complete", [ERROR_RUNNING] = "running",
@@ -25,6 +29,12 @@ ErrorKind refusal_kind(const char *code)
             return (ErrorKind)kind;
     }
     return ERROR_FAILED;
+}
+
+bool launch_is_answered(const Launch *request, const Error *error)
+{
+    return !error ||
+           (refusal_code(error_kind(error)) && !(error_is(error, ERROR_RUNNING) && request->arrival.path));
 }
 
 static bool may_export(const Job *job)
@@ -49,7 +59,8 @@ static bool rehearse(const Definition *definition, const Parameters *parameters,
 
     for (guint i = 0; i < job->steps->len; i++) {
         g_autoptr(Error) cause = NULL;
-        g_autoptr(StepSettings) settings = step_settings_new(job->steps->pdata[i], &scope->binding, &cause);
+        g_autoptr(StepSettings) settings =
+            step_settings_new(job->steps->pdata[i], scope_binding(scope, job->steps->pdata[i]), &cause);
 
         if (!settings && !(error_is(cause, ERROR_NOT_FOUND) && may_export(job))) {
             error_reclassify(&cause, ERROR_USAGE);
@@ -60,15 +71,16 @@ static bool rehearse(const Definition *definition, const Parameters *parameters,
 }
 
 /* Sets *missing to the reason why one of the files cannot be read, if any. */
-static Context *stamp_files(const Job *job, const Parameters *parameters, char **missing)
+static Context *stamp_files(const Definition *definition, const Parameters *parameters, char **missing)
 {
     Context *stamps = json_object();
 
     for (guint i = 0; i < parameters->len; i++) {
         const Parameter *parameter = parameters->pdata[i];
         g_autoptr(Error) cause = NULL;
-        g_autofree char *stamp =
-            job_identifies_file(job, parameter) ? source_stamp(parameter->value, &cause) : NULL;
+        g_autofree char *stamp = job_identifies_file(definition->job, parameter)
+                                     ? source_stamp(definition_locate(definition, parameter->value), &cause)
+                                     : NULL;
 
         context_set_string(stamps, parameter->name, stamp);
         if (cause && !*missing)
@@ -93,7 +105,7 @@ bool launch_refuse(Ledger *ledger, const Launch *request, const char *job_name, 
 {
     const char *code = refusal_code(error_kind(*error));
 
-    if (!request->request_id || !code)
+    if (!request->request_id || !launch_is_answered(request, *error))
         return false;
     g_autoptr(Changes) changes = json_object();
     g_autoptr(Error) cause = NULL;
@@ -121,7 +133,7 @@ static bool attempt(Ledger *ledger, const JobKey *key, Decide *decide, Candidate
                     Launched *launched, Error **error)
 {
     g_autofree char *missing = NULL;
-    g_autoptr(Context) stamps = stamp_files(candidate.definition->job, candidate.parameters, &missing);
+    g_autoptr(Context) stamps = stamp_files(candidate.definition, candidate.parameters, &missing);
     g_auto(Decision) decision = {0};
 
     candidate.stamps = stamps;
@@ -135,7 +147,7 @@ static bool attempt(Ledger *ledger, const JobKey *key, Decide *decide, Candidate
 static bool launch_instance(Ledger *ledger, const Launch *request, const json_t *arguments,
                             Launched *launched, Error **error)
 {
-    const Definition definition = {request->job, request->reach, arguments};
+    const Definition definition = {request->job, request->reach, arguments, .arrival = request->arrival};
     g_autoptr(Parameters) parameters = arguments_resolve(request->job, arguments, request->reach, error);
 
     if (!parameters || !rehearse(&definition, parameters, error))
@@ -188,7 +200,7 @@ Definition *launch_stored_definition(const JobState *state, Error **error)
     return NULL;
 }
 
-bool launch_restart(Ledger *ledger, int64_t execution_id, const Launch *request, Launched *launched,
+static bool restart(Ledger *ledger, int64_t execution_id, const Launch *request, Launched *launched,
                     Error **error)
 {
     const JobKey key = {execution_id, .presence = true};
@@ -199,12 +211,33 @@ bool launch_restart(Ledger *ledger, int64_t execution_id, const Launch *request,
 
     if (!stored)
         return false;
-    const Definition definition = {request->job ? request->job : stored->job, stored->reach, stored->given,
-                                   true};
+    const Definition definition = {
+        request->job ? request->job : stored->job,
+        stored->reach,
+        stored->given,
+        true,
+        {stored->arrival.path, state->arrival.location ? state->arrival.location : stored->arrival.location,
+         state->arrival.id}};
     Parameters *parameters = state->execution.parameters;
 
     arguments_add_defaults(definition.job, parameters);
     return job_load_plugins(definition.job, error) && rehearse(&definition, parameters, error) &&
            attempt(ledger, &key, decide_restart, (Candidate){request, &definition, parameters}, launched,
                    error);
+}
+
+bool launch_restart(Ledger *ledger, int64_t execution_id, const Launch *request, Launched *launched,
+                    Error **error)
+{
+    for (int round = 1;; round++) {
+        g_autoptr(Error) cause = NULL;
+
+        if (restart(ledger, execution_id, request, launched, &cause))
+            return true;
+        if (!error_is(cause, ERROR_TRANSIENT))
+            return error_pass(error, &cause);
+        if (round == MOVE_ROUNDS)
+            return error_set(error, ERROR_FAILED, "%s", cause->message);
+        g_usleep(MOVE_ROUND_US);
+    }
 }

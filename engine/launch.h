@@ -13,6 +13,8 @@ typedef struct {
     int64_t runner;         /* the worker id of a `run`, or 0 for the workers */
     const char *request_id; /* if not NULL, a second launch under it does nothing */
     const char *origin;     /* which message brought the request, or NULL */
+    bool in_order;          /* unless the job has a "concurrency", it waits for all earlier executions */
+    Arrival arrival;
 } Launch;
 
 typedef struct {
@@ -22,7 +24,7 @@ typedef struct {
 
 /* Starts an instance, or resumes one that failed or stopped. Advance the new execution next.
  * Refusals are ERROR_USAGE, ERROR_COMPLETE, ERROR_RUNNING and ERROR_FAILED, and are recorded under the
- * request id. */
+ * request id. But an arrival whose instance is running is not answered: it should come again. */
 bool launch(Ledger *ledger, const Launch *request, Launched *launched, Error **error);
 
 /* Resumes the instance of an execution, with that execution's parameters and reach. */
@@ -36,6 +38,9 @@ Definition *launch_stored_definition(const JobState *state, Error **error);
  * gives that answer instead, which may be a success; if the ledger fails, gives that error. */
 bool launch_refuse(Ledger *ledger, const Launch *request, const char *job_name, Launched *launched,
                    Error **error);
+
+/* Whether a launch that ended with this error, or with NULL, has its answer and need not come again. */
+bool launch_is_answered(const Launch *request, const Error *error);
 
 /* The word that stands for a refusal in events: invalid, unknown_job, complete, running or failed. */
 const char *refusal_code(ErrorKind kind);

@@ -10,6 +10,7 @@
 static bool create(const Candidate *candidate, int64_t instance_id, int64_t generation, Changes *changes)
 {
     const Job *job = candidate->definition->job;
+    const Arrival *arrival = &candidate->definition->arrival;
     g_autoptr(json_t) copy = parameters_to_json(candidate->parameters);
     g_autoptr(Parameters) parameters = parameters_from_json(copy);
     g_autofree char *base_key = parameters_key(parameters, 6);
@@ -19,20 +20,28 @@ static bool create(const Candidate *candidate, int64_t instance_id, int64_t gene
     g_autofree char *key = parameters_key(parameters, 6);
     g_autofree char *definition = definition_format(candidate->definition);
 
-    changes_create(changes, &(NewExecution){job->name, key, base_key, instance_id, generation,
-                                            candidate->request->again, parameters, definition,
-                                            candidate->request->runner,
-                                            context_long(job->settings, "concurrency", 0)});
+    changes_create(
+        changes, &(NewExecution){job->name, key, base_key, instance_id, generation, candidate->request->again,
+                                 parameters, definition, candidate->request->runner,
+                                 context_long(job->settings, "concurrency", candidate->request->in_order),
+                                 arrival->id, arrival->location});
     if (candidate->request->request_id)
         changes_answer(changes, candidate->request->request_id, candidate->request->origin);
     return true;
 }
 
-static bool begin_generation(const Candidate *candidate, int64_t generation, Changes *changes, Error **error)
+/* A file that is not here may be on another worker's machine. Then identifying it settles the matter. */
+static bool may_be_elsewhere(const JobState *state, const Candidate *candidate)
 {
-    if (candidate->missing)
+    return candidate->missing && state->other_views && !candidate->request->runner;
+}
+
+static bool begin_generation(const JobState *state, const Candidate *candidate, Changes *changes,
+                             Error **error)
+{
+    if (candidate->missing && !may_be_elsewhere(state, candidate))
         return error_set(error, ERROR_USAGE, "%s", candidate->missing);
-    return create(candidate, 0, generation, changes);
+    return create(candidate, 0, state->instance_id ? state->generation + 1 : 1, changes);
 }
 
 /* By stat alone; a slot finds out whether the content differs. */
@@ -111,7 +120,7 @@ static bool resume(const JobState *state, const Candidate *candidate, Changes *c
                          "or `tranche abandon %" PRId64 "` and pass --again",
                          job->name, id, id);
     /* A completed step may have moved the file away. */
-    if (candidate->missing && !has_completed_step(state))
+    if (candidate->missing && !has_completed_step(state) && !may_be_elsewhere(state, candidate))
         return error_set(error, ERROR_USAGE, "%s", candidate->missing);
 
     bool is_new = !candidate->definition->restart && files_look_changed(state, candidate) &&
@@ -131,7 +140,7 @@ bool decide_launch(const JobState *state, const void *request, Changes *changes,
     const Candidate *candidate = request;
 
     if (!state->instance_id)
-        return begin_generation(candidate, 1, changes, error);
+        return begin_generation(state, candidate, changes, error);
     if (candidate->request->next)
         return error_set(error, ERROR_TRANSIENT, "that run.id is taken");
     if (!check_not_running(state, changes, error))
@@ -141,8 +150,9 @@ bool decide_launch(const JobState *state, const void *request, Changes *changes,
     /* Of what Spring completed the content is unknown, so it counts as the same. */
     bool comparable = state->outcome != NULL && (state->execution.definition || !state->execution.id);
 
-    if (candidate->request->again || (comparable && files_look_changed(state, candidate)))
-        return begin_generation(candidate, state->generation + 1, changes, error);
+    if (candidate->request->again ||
+        (comparable && (files_look_changed(state, candidate) || may_be_elsewhere(state, candidate))))
+        return begin_generation(state, candidate, changes, error);
     return refuse_closed(state, candidate, error);
 }
 
@@ -156,5 +166,12 @@ bool decide_restart(const JobState *state, const void *request, Changes *changes
         return error_set(error, ERROR_FAILED,
                          "execution %" PRId64 " has been restarted before; its instance's latest is %" PRId64,
                          state->execution.id, state->latest_id);
+    if (state->arrival.id &&
+        (state->arrival.moving ||
+         g_strcmp0(state->arrival.location, candidate->definition->arrival.location) != 0))
+        return error_set(
+            error, ERROR_TRANSIENT,
+            "%s is being put away; try again once a worker that watches its folder has done that",
+            candidate->definition->arrival.path);
     return check_not_running(state, changes, error) && resume(state, candidate, changes, error);
 }

@@ -206,10 +206,11 @@ bool planner_run(Work *work, Target *target, Error **error)
         .wanted = schema_new(),
         .plan = json_pack("{s{} s{} sO sO sO}", "reader", "writer", "read", settings->read, "process",
                           settings->process, "write", settings->write),
-        .earlier = json_incref(work->lease->plan),
     };
     g_autoptr(json_t) stretches = NULL;
 
+    json_object_set_new(planner.plan, "input", identify_input(work));
+    planner.earlier = relocate_unchanged(work->lease->plan, planner.plan);
     g_strlcpy(planner.load_id, work->lease->load_id, sizeof planner.load_id);
     if (!survey_input(&planner, error) || !prepare_writer(&planner, target, error))
         return false;

@@ -73,3 +73,34 @@ json_t *relocate(Work *work, const json_t *earlier_plan, json_t *plan, Error **e
     json_object_set(plan, "loaded", stretch_finder_loaded(finder));
     return json_incref(stretch_finder_found(finder));
 }
+
+static void replace_text(json_t *value, const json_t *before, const json_t *now)
+{
+    const char *key;
+    size_t index;
+    json_t *member;
+
+    if (json_equal(value, before))
+        json_string_set(value, json_string_value(now));
+    json_array_foreach (value, index, member)
+        replace_text(member, before, now);
+    json_object_foreach (value, key, member)
+        replace_text(member, before, now);
+}
+
+json_t *relocate_unchanged(const json_t *earlier_plan, const json_t *plan)
+{
+    const json_t *before = json_object_get(earlier_plan, "input");
+    const json_t *now = json_object_get(plan, "input");
+    json_t *copy = json_deep_copy(earlier_plan);
+
+    if (json_equal(json_object_get(before, "digest"), json_object_get(now, "digest"))) {
+        replace_text(json_object_get(copy, "read"), json_object_get(before, "path"),
+                     json_object_get(now, "path"));
+        replace_text(json_object_get(copy, "reader"), json_object_get(before, "path"),
+                     json_object_get(now, "path"));
+        replace_text(json_object_get(copy, "reader"), json_object_get(before, "stamp"),
+                     json_object_get(now, "stamp"));
+    }
+    return copy;
+}

@@ -44,6 +44,19 @@ static bool expand(const void *self, const char *name, const char *format, GStri
     return true;
 }
 
+static bool expand_located(const void *self, const char *name, const char *format, GString *out,
+                           bool *foreign, Error **error)
+{
+    const Scope *scope = self;
+    const char *value = context_string(scope->values, name);
+    const char *location = definition_locate(scope->definition, value);
+
+    if (location == value || format)
+        return expand(self, name, format, out, foreign, error);
+    g_string_append(out, location);
+    return true;
+}
+
 char *reach_resolve(Reach reach, const char *path, Error **error)
 {
     if (!reach.base) {
@@ -70,6 +83,8 @@ static char *resolve(const void *self, const char *path, int64_t foreign_at, Err
 {
     const Definition *definition = ((const Scope *)self)->definition;
 
+    if (definition_locate(definition, path) != path)
+        return g_strdup(definition->arrival.location);
     if (foreign_at == 0)
         return reach_resolve(definition->reach, path, error);
     g_autofree char *resolved = path_locate(path, definition->job->folder);
@@ -98,7 +113,8 @@ Scope *scope_new(const Definition *definition, const Parameters *parameters, con
     const char *name;
     json_t *declared;
 
-    *scope = (Scope){{expand, resolve, scope}, definition, parameters, json_object()};
+    *scope = (Scope){
+        {expand, resolve, scope}, definition, parameters, json_object(), {expand_located, resolve, scope}};
     json_object_foreach (json_object_get(definition->job->settings, "parameters"), name, declared)
         json_object_set_new(scope->values, name, json_null());
     json_object_update(scope->values, (json_t *)job_context);
@@ -111,6 +127,11 @@ Scope *scope_new(const Definition *definition, const Parameters *parameters, con
         context_set_string(scope->values, parameter->name, parameter->value);
     }
     return scope;
+}
+
+const Binding *scope_binding(const Scope *scope, const Step *step)
+{
+    return step_item(step, "task") ? &scope->task_binding : &scope->binding;
 }
 
 void scope_free(Scope *scope)

@@ -27,10 +27,11 @@ static json_t *store(const Skips *skips, const Chunk *chunk, const Reject *rejec
     g_autofree char *raw = cell_is_null(row->raw)
                                ? NULL
                                : g_base64_encode((const guchar *)chunk_text(chunk, row->raw), row->raw.len);
+    g_autofree char *source = definition_rename(skips->definition, env_source_name(skips->env, row->source));
 
-    return json_pack("[s I s s? o o s?]", env_source_name(skips->env, row->source), (json_int_t)row->line,
-                     KINDS[reject->kind], *reject->sqlstate ? reject->sqlstate : NULL,
-                     json_text(reject->column), json_text(reason), raw);
+    return json_pack("[s I s s? o o s?]", source, (json_int_t)row->line, KINDS[reject->kind],
+                     *reject->sqlstate ? reject->sqlstate : NULL, json_text(reject->column),
+                     json_text(reason), raw);
 }
 
 static bool fail_on(const json_t *stored, const char *advice, Error **error)

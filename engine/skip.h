@@ -8,7 +8,8 @@ typedef struct {
     int64_t limit;
     const json_t *causes; /* NULL: any */
     json_t *rejects;      /* of the open transaction, as the ledger stores them */
-    uint32_t taken;       /* how many of the current chunk's rejects have been looked at */
+    const Definition *definition;
+    uint32_t taken; /* how many of the current chunk's rejects have been looked at */
 } Skips;
 
 /* Takes the chunk's new rejects. Fails, naming the record, at the first that may not be skipped or that

@@ -28,5 +28,9 @@ bool identify_run(Work *work, Error **error);
 bool task_run(Work *work, Error **error);
 bool load_run(Work *work, Error **error);
 
+/* If the reader's input is a file parameter: a new object with its path, and the stamp and digest that were
+ * identified. Else NULL. */
+json_t *identify_input(const Work *work);
+
 /* Fails if the reader's input is a file parameter that is no longer what was identified. */
 bool identify_confirm(const Work *work, Error **error);

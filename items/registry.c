@@ -46,7 +46,7 @@ static const struct {
 
 /* Readers take no lock: adding a type puts a longer copy in a list's place, and keeps the old one for them.
  */
-static _Atomic(GPtrArray *) current[ROLE_TASK + 1];
+static _Atomic(GPtrArray *) current[ROLE_TRIGGER + 1];
 static GSList *superseded;
 static GMutex adding;
 
@@ -80,7 +80,7 @@ static const ItemType *lookup(Role role, const char *name)
 
 const char *role_name(Role role)
 {
-    static const char *const names[] = {"reader", "processor", "writer", "task"};
+    static const char *const names[] = {"reader", "processor", "writer", "task", "trigger"};
 
     return names[role];
 }

@@ -9,6 +9,7 @@ typedef enum {
     ROLE_PROCESSOR,
     ROLE_WRITER,
     ROLE_TASK,
+    ROLE_TRIGGER,
 } Role;
 
 /* `type` is the first member of the role's own type, and lives as long as the process. */

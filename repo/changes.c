@@ -81,6 +81,10 @@ void changes_create(Changes *changes, const NewExecution *execution)
         context_set_long(create, "instance", execution->instance_id);
     if (execution->concurrency)
         context_set_long(create, "concurrency", execution->concurrency);
+    if (execution->arrival_id)
+        json_object_set_new(
+            create, "arrival",
+            json_pack("{ss ss}", "id", execution->arrival_id, "location", execution->arrival_location));
     if (run_id && g_ascii_string_to_signed(run_id->value, 10, 0, G_MAXINT64 - 1, &number, NULL))
         context_set_long(create, "run_id", number);
     json_object_set_new(changes, "create", create);

@@ -27,6 +27,7 @@ Lease *lease_new(json_t *document, json_t *plan)
         .parameters = parameters_from_json(json_object_get(document, "parameters")),
         .job_context = json_object_get(document, "job_context"),
         .files = json_object_get(document, "files"),
+        .shared = context_long(document, "runner", 1) == 0,
         .more = context_bool(document, "more"),
         .stopping = context_bool(document, "stopping"),
         .losses = context_long(document, "losses", 0),

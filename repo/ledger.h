@@ -32,6 +32,7 @@ typedef struct {
     const Context *job_context;
     const json_t *files; /* in PHASE_START: the instance's, as they were identified */
     bool stopping;
+    bool shared;           /* it is for any worker, and not for a `run` */
     bool more;             /* other work is waiting too */
     int64_t losses;        /* owners lost since it last made progress */
     int64_t cluster_slots; /* of all living workers; 0 in a `run` */
@@ -121,6 +122,9 @@ struct Ledger {
     bool (*finish)(Ledger *, const Lease *, const WorkResult *, Error **);
     /* Ends the lease and leaves the work to others. */
     bool (*release)(Ledger *, const Lease *, Error **);
+    /* For a shared lease whose files this process cannot see: the same, but for good. Sets *left, unless
+     * there is nobody to leave it to; then the lease goes on. */
+    bool (*decline)(Ledger *, const Lease *, bool *left, Error **);
 
     void (*reset)(Ledger *);
     /* Another handle on the same storage, for another thread. Any thread. */

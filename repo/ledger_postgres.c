@@ -1,5 +1,6 @@
 /* The ledger in PostgreSQL: each operation is one call of a routine in sql/routines. */
 #include "repo/ledger.h"
+#include "repo/presence.h"
 
 typedef struct {
     Ledger ledger;
@@ -32,11 +33,12 @@ static CallMode closing_mode(Ledger *ledger)
 
 static JobState *load(Ledger *ledger, const JobKey *key, Error **error)
 {
-    json_t *document = repo_call(
-        ledger->repo, "state",
-        json_pack("{sI ss? s[s?s?] sb sb}", "execution", (json_int_t)key->execution_id, "job", key->job,
-                  "keys", key->key, key->spring5_key, "detail", key->detail, "presence", key->presence),
-        CALL_PLAIN, error);
+    json_t *document =
+        repo_call(ledger->repo, "state",
+                  json_pack("{sI ss? s[s?s?] sb sb ss}", "execution", (json_int_t)key->execution_id, "job",
+                            key->job, "keys", key->key, key->spring5_key, "detail", key->detail, "presence",
+                            key->presence, "view", presence_view()),
+                  CALL_PLAIN, error);
 
     return document ? job_state_new(document) : NULL;
 }
@@ -142,6 +144,15 @@ static bool release(Ledger *ledger, const Lease *lease, Error **error)
     return perform(ledger, "release", under(lease, json_object()), CALL_PLAIN, error);
 }
 
+static bool decline(Ledger *ledger, const Lease *lease, bool *left, Error **error)
+{
+    g_autoptr(json_t) answer =
+        repo_call(ledger->repo, "decline", under(lease, json_object()), CALL_PLAIN, error);
+
+    *left = context_bool(answer, "left");
+    return answer != NULL;
+}
+
 static void reset(Ledger *ledger)
 {
     repo_reset(ledger->repo);
@@ -174,6 +185,7 @@ Ledger *ledger_new_postgres(const RepoSettings *settings)
         .commit = commit,
         .finish = finish,
         .release = release,
+        .decline = decline,
         .reset = reset,
         .share = share,
         .free = free_ledger,

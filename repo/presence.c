@@ -9,13 +9,29 @@ static json_t *call(Repo *repo, const char *routine, json_t *argument, Error **e
     return answer;
 }
 
+const char *presence_view(void)
+{
+    static char *view;
+
+    if (g_once_init_enter(&view)) {
+        g_autofree char *mounts = g_file_read_link("/proc/self/ns/mnt", NULL);
+        g_autofree char *boot = NULL;
+        bool known = mounts && g_file_get_contents("/proc/sys/kernel/random/boot_id", &boot, NULL, NULL);
+
+        g_once_init_leave(&view,
+                          known ? g_strconcat(g_strchomp(boot), " ", mounts, NULL) : g_uuid_string_random());
+    }
+    return view;
+}
+
 json_t *presence_beat(Repo *repo, Presence *presence, Error **error)
 {
-    g_autoptr(json_t) answer = call(repo, "heartbeat",
-                                    json_pack("{sI ss si sb sI}", "worker", (json_int_t)presence->worker_id,
-                                              "name", presence->name, "slots", presence->slots, "serves",
-                                              presence->serves, "lease_ms", (json_int_t)presence->lease_ms),
-                                    error);
+    g_autoptr(json_t) answer =
+        call(repo, "heartbeat",
+             json_pack("{ss sI ss si sb sI}", "view", presence_view(), "worker",
+                       (json_int_t)presence->worker_id, "name", presence->name, "slots", presence->slots,
+                       "serves", presence->serves, "lease_ms", (json_int_t)presence->lease_ms),
+             error);
     json_t *claims = json_object_get(answer, "claims");
 
     if (!answer)

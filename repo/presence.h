@@ -11,6 +11,9 @@ typedef struct {
     int64_t lease_ms;
 } Presence;
 
+/* Processes that give the same text here see the same local files. Any thread. */
+const char *presence_view(void);
+
 /* The process counts as dead as soon as this connection is gone. Returns an object that has, under each epoch
  * that the process owns, whether that should stop. */
 json_t *presence_beat(Repo *repo, Presence *presence, Error **error);

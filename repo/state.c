@@ -65,6 +65,7 @@ JobState *job_state_new(json_t *document)
 {
     const json_t *steps = json_object_get(document, "steps");
     const json_t *files = json_object_get(document, "files");
+    const json_t *arrival = json_object_get(document, "arrival");
     JobState *state = g_new(JobState, 1);
 
     *state = (JobState){
@@ -82,6 +83,9 @@ JobState *job_state_new(json_t *document)
         .step_count = json_array_size(steps),
         .owner = context_string(document, "owner"),
         .superseded = context_bool(document, "superseded"),
+        .other_views = context_bool(document, "other_views"),
+        .arrival = {context_string(arrival, "id"), context_string(arrival, "location"),
+                    context_bool(arrival, "moving")},
     };
     for (size_t i = 0; i < state->step_count; i++)
         state->steps[i] = step_from_json(json_array_get(steps, i));

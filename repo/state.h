@@ -65,6 +65,11 @@ typedef struct {
     /* Only with JobKey.presence. */
     const char *owner; /* a living process that runs or could run the execution, or NULL */
     bool superseded;   /* a later instance of the job has written rows */
+    bool other_views;  /* a living worker may see files that this process does not */
+    struct {
+        const char *id, *location; /* NULL unless a trigger follows the execution's file */
+        bool moving;
+    } arrival;
 } JobState;
 
 /* Takes over a document in the shape that the routine tranche_state gives. */
@@ -85,6 +90,7 @@ typedef struct {
     const Parameters *parameters;
     const char *definition;
     int64_t runner, concurrency;
+    const char *arrival_id, *arrival_location; /* of the file that it takes on, or NULL */
 } NewExecution;
 
 /* What a decision wants. It is a document in the shape that the routine tranche_apply takes, and empty when

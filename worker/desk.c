@@ -6,6 +6,32 @@
 
 #include <inttypes.h>
 
+static void announce(const Desk *desk, const Launch *wish, const Launched *launched, const Error *refusal)
+{
+    bool is_news = !launched->duplicate && launch_is_answered(wish, refusal);
+
+    if (is_news && refusal) {
+        log_warn("request %s is refused: %s", wish->request_id, refusal->message);
+        metrics_count_refusal();
+    } else if (is_news && wish->job) {
+        log_info("request %s starts execution %" PRId64 " of %s", wish->request_id, launched->execution_id,
+                 wish->job->name);
+    }
+    relay_wake(desk->relay);
+}
+
+bool desk_admit(const Desk *desk, Ledger *ledger, const Launch *wish, Launched *launched, Error **error)
+{
+    g_autoptr(Error) cause = NULL;
+    bool accepted = launch(ledger, wish, launched, &cause);
+
+    /* Should this fail, the sweeper does it. */
+    if (accepted && !launched->duplicate)
+        advance(ledger, launched->execution_id, NULL, NULL);
+    announce(desk, wish, launched, cause);
+    return accepted || error_pass(error, &cause);
+}
+
 bool desk_launch(const Desk *desk, Ledger *ledger, const Request *request, Launched *launched, Error **error)
 {
     const char *name = context_string(request->body, "job");
@@ -23,17 +49,10 @@ bool desk_launch(const Desk *desk, Ledger *ledger, const Request *request, Launc
     };
 
     *launched = (Launched){0};
-    bool accepted =
-        job ? launch(ledger, &wish, launched, &cause) : launch_refuse(ledger, &wish, name, launched, &cause);
+    if (job)
+        return desk_admit(desk, ledger, &wish, launched, error);
+    bool accepted = launch_refuse(ledger, &wish, name, launched, &cause);
 
-    if (accepted && !launched->duplicate) {
-        log_info("request %s starts execution %" PRId64 " of %s", request->id, launched->execution_id, name);
-        /* Should this fail, the sweeper does it. */
-        advance(ledger, launched->execution_id, NULL, NULL);
-    } else if (!launched->duplicate && !error_is(cause, ERROR_DISCONNECTED)) {
-        log_warn("request %s is refused: %s", request->id, cause->message);
-        metrics_count_refusal();
-    }
-    relay_wake(desk->relay);
+    announce(desk, &wish, launched, cause);
     return accepted || error_pass(error, &cause);
 }

@@ -15,3 +15,6 @@ typedef struct {
 /* Launches for the workers, and starts the execution. Errors are as for `launch`, or ERROR_NOT_FOUND for an
  * unknown job; only ERROR_DISCONNECTED leaves the request unanswered. */
 bool desk_launch(const Desk *desk, Ledger *ledger, const Request *request, Launched *launched, Error **error);
+
+/* The same for a launch that the worker itself has put together, with a request id. */
+bool desk_admit(const Desk *desk, Ledger *ledger, const Launch *wish, Launched *launched, Error **error);

@@ -7,6 +7,7 @@
 #include "worker/http/server.h"
 #include "worker/signals.h"
 #include "worker/slots/sweeper.h"
+#include "worker/triggers/triggers.h"
 
 #define HEARTBEAT_MS 200
 
@@ -19,6 +20,7 @@ typedef struct {
     Pool *pool;
     Sweeper *sweeper;
     Dispatcher *dispatcher;
+    Triggers *triggers;
     Http *http; /* or NULL */
 } Service;
 
@@ -77,12 +79,22 @@ static void start(Service *service)
     if (config->sweep)
         service->sweeper = sweeper_open(ledger->share(ledger), service->pool, service->desk.relay);
     service->dispatcher = dispatcher_open(service->bus, ledger->share(ledger), &service->desk, service->pool);
+    service->triggers = triggers_open(&service->desk, service->bus, ledger->share(ledger));
     log_info("worker %s has %d slots", service->presence.name, service->presence.slots);
 }
 
-static void *close_dispatcher(void *dispatcher)
+/* Where new work comes from. */
+typedef struct {
+    Triggers *triggers;
+    Dispatcher *dispatcher;
+} Intake;
+
+static void *close_intake(void *data)
 {
-    dispatcher_close(dispatcher);
+    const Intake *intake = data;
+
+    triggers_close(intake->triggers);
+    dispatcher_close(intake->dispatcher);
     return NULL;
 }
 
@@ -118,7 +130,8 @@ static void serve(Service *service)
     pool_drain(service->pool, HALT_HAND_OVER);
     log_info("ending: the work in hand is committed and handed over");
     /* Leaving the group can take a while, and the heartbeat must go on meanwhile. */
-    GThread *leaving = g_thread_new("leaving", close_dispatcher, g_steal_pointer(&service->dispatcher));
+    Intake intake = {g_steal_pointer(&service->triggers), g_steal_pointer(&service->dispatcher)};
+    GThread *leaving = g_thread_new("leaving", close_intake, &intake);
 
     while (!pool_is_idle(service->pool))
         beat(service, &outage);

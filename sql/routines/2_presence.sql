@@ -46,8 +46,8 @@ BEGIN
         SET LOCAL synchronous_commit = off;
     END IF;
     IF NOT EXISTS (SELECT FROM tranche_worker WHERE worker_id = me AND heartbeat_at > now() - term / 10) THEN
-        INSERT INTO tranche_worker (worker_id, name, slots, serves, lease)
-        VALUES (me, p ->> 'name', (p ->> 'slots')::integer, (p ->> 'serves')::boolean, term)
+        INSERT INTO tranche_worker (worker_id, name, view, slots, serves, lease)
+        VALUES (me, p ->> 'name', coalesce(p ->> 'view', ''), (p ->> 'slots')::integer, (p ->> 'serves')::boolean, term)
         ON CONFLICT (worker_id) DO UPDATE SET heartbeat_at = now();
     END IF;
     IF (p ->> 'worker') = '0' THEN

@@ -109,6 +109,13 @@ BEGIN
         state := jsonb_build_object('last_run_id', (
             SELECT max(run_id) FROM tranche_instance WHERE job_name = job AND run_id IS NOT NULL));
     END IF;
+    IF (p ->> 'presence')::boolean THEN
+        state := state || jsonb_build_object(
+            'other_views', EXISTS (SELECT FROM tranche_living() WHERE serves AND view <> p ->> 'view'),
+            'arrival', (
+                SELECT jsonb_build_object('id', request_id, 'location', location, 'moving', target IS NOT NULL)
+                FROM tranche_arrival WHERE job_execution_id = e.job_execution_id));
+    END IF;
     IF instance IS NULL THEN
         RETURN state;
     END IF;

@@ -43,6 +43,9 @@ BEGIN
         job_execution_id, job_instance_id, job_name, definition, runner, request_id, concurrency, stage)
     VALUES (id, instance, c ->> 'job', c ->> 'definition', (c ->> 'runner')::bigint, request,
             (c ->> 'concurrency')::integer, 'waiting');
+    IF c ? 'arrival' THEN
+        PERFORM tranche_hand_arrival(c -> 'arrival', id);
+    END IF;
     IF c ->> 'runner' = '0' THEN
         INSERT INTO tranche_outbox (kind, facts) VALUES ('accepted', jsonb_build_object(
             'request_id', request, 'job', c ->> 'job', 'execution_id', id, 'instance_id', instance));

@@ -1,7 +1,23 @@
 -- Taking work, and giving it up.
 
--- Locks the next waiting work of the job that has the fewest running. Work that keeps losing its owner may be
--- what kills them, so a worker has one such suspect at most, and the innocent ones get clear of it.
+-- Whether no living worker is left who might see the work's files.
+CREATE OR REPLACE FUNCTION tranche.tranche_all_blind(blind text[]) RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN NOT EXISTS (SELECT FROM tranche_living() WHERE serves AND view <> ALL (blind));
+END $$;
+
+-- A worker that could not see the work's files gets it again only to fail it: when for one lease nobody else has.
+CREATE OR REPLACE FUNCTION tranche.tranche_may_retry(work tranche.tranche_work, me bigint) RETURNS boolean
+LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN EXISTS (
+        SELECT FROM tranche_worker WHERE worker_id = me
+          AND (view <> ALL (work.blind) OR (work.queued_at < now() - lease AND tranche_all_blind(work.blind))));
+END $$;
+
+-- Locks the next waiting work of the job that has the fewest running and, among those, has waited longest for
+-- its turn. Work that keeps losing its owner may be what kills them, so a worker has one such suspect at most,
+-- and the innocent ones get clear of it.
 CREATE OR REPLACE FUNCTION tranche.tranche_choose(me bigint, queue bigint, hint bigint, pick_up boolean)
 RETURNS bigint LANGUAGE plpgsql AS $$
 DECLARE
@@ -15,24 +31,26 @@ BEGIN
         RETURN NULL;
     END IF;
     IF hint <> 0 THEN
-        SELECT work_id INTO chosen FROM tranche_work
+        SELECT work_id INTO chosen FROM tranche_work AS w
         WHERE work_id = hint AND runner = queue AND owner IS NULL AND NOT held AND losses <= tolerated
+          AND (blind = '{}' OR tranche_may_retry(w, me))
         FOR UPDATE SKIP LOCKED;
     END IF;
     FOR job IN
-        WITH RECURSIVE waiting (name, first) AS (
-            (SELECT job_name, work_id FROM tranche_work WHERE runner = queue AND owner IS NULL AND NOT held
+        WITH RECURSIVE waiting (name, since, first) AS (
+            (SELECT job_name, turn_at, work_id FROM tranche_work WHERE runner = queue AND owner IS NULL AND NOT held
              ORDER BY job_name, work_id LIMIT 1)
             UNION ALL
             SELECT later.* FROM waiting, LATERAL (
-                SELECT job_name, work_id FROM tranche_work
+                SELECT job_name, turn_at, work_id FROM tranche_work
                 WHERE runner = queue AND owner IS NULL AND NOT held AND job_name > waiting.name
                 ORDER BY job_name, work_id LIMIT 1) AS later)
         SELECT name FROM waiting WHERE chosen IS NULL AND pick_up
-        ORDER BY (SELECT count(*) FROM tranche_work WHERE owner IS NOT NULL AND job_name = name), first
+        ORDER BY (SELECT count(*) FROM tranche_work WHERE owner IS NOT NULL AND job_name = name), since, first
     LOOP
-        SELECT work_id INTO chosen FROM tranche_work
+        SELECT work_id INTO chosen FROM tranche_work AS w
         WHERE runner = queue AND owner IS NULL AND NOT held AND job_name = job AND losses <= tolerated
+          AND (blind = '{}' OR tranche_may_retry(w, me))
         ORDER BY runner, job_name, work_id LIMIT 1 FOR UPDATE SKIP LOCKED;
         EXIT WHEN FOUND;
     END LOOP;
@@ -134,6 +152,12 @@ END $$;
 CREATE OR REPLACE FUNCTION tranche.tranche_retire(work tranche.tranche_work) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     DELETE FROM tranche_work WHERE work_id = work.work_id;
+    -- The job has had its turn, and goes to the back.
+    UPDATE tranche_work SET turn_at = clock_timestamp()
+    WHERE work_id = (
+        SELECT work_id FROM tranche_work
+        WHERE runner = work.runner AND job_name = work.job_name AND owner IS NULL AND NOT held
+        ORDER BY runner, job_name, work_id LIMIT 1 FOR UPDATE SKIP LOCKED);
     UPDATE tranche_execution SET news = news + 1, news_at = CASE WHEN news > heard THEN news_at ELSE now() END
     WHERE job_execution_id = work.job_execution_id;
 END $$;
@@ -155,7 +179,7 @@ BEGIN
         PERFORM tranche_export(work.job_execution_id, p -> 'exported');
     END IF;
     IF work.parent_id IS NOT NULL THEN
-        UPDATE tranche_work SET held = false, queued_at = now()
+        UPDATE tranche_work SET held = false, queued_at = now(), turn_at = clock_timestamp()
         WHERE work_id = (
             SELECT work_id FROM tranche_work WHERE parent_id = work.parent_id AND held
             ORDER BY parent_id, work_id LIMIT 1 FOR UPDATE SKIP LOCKED)
@@ -183,4 +207,20 @@ BEGIN
     UPDATE tranche_work SET owner = NULL, slot = NULL, epoch = NULL, queued_at = now() WHERE work_id = work.work_id;
     PERFORM tranche_announce(work);
     RETURN '{}';
+END $$;
+
+-- Leaves work to the workers that may see its files. If there are none, the caller keeps it; but a range's files
+-- were seen by whoever planned it, who gets one lease in which to come back.
+CREATE OR REPLACE FUNCTION tranche.tranche_decline(p jsonb) RETURNS jsonb
+LANGUAGE plpgsql SET search_path = tranche, pg_temp AS $$
+DECLARE
+    work tranche_work := tranche_fence(p);
+    mine text := (SELECT view FROM tranche_worker WHERE worker_id = work.owner);
+BEGIN
+    IF tranche_all_blind(work.blind || mine) AND (work.phase <> 'range' OR mine = ANY (work.blind)) THEN
+        RETURN jsonb_build_object('left', false);
+    END IF;
+    UPDATE tranche_work SET blind = blind || mine WHERE work_id = work.work_id;
+    PERFORM tranche_release(p);
+    RETURN jsonb_build_object('left', true);
 END $$;

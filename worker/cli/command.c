@@ -3,6 +3,7 @@
 #include "core/log.h"
 #include "core/names.h"
 #include "messaging/kafka_items.h"
+#include "worker/triggers/triggers.h"
 
 #include <stdio.h>
 
@@ -162,7 +163,8 @@ static ExitStatus run(const Command *command, char **argv, Error **error)
                    (command->most_arguments >= 0 && count > command->most_arguments)))
         error_raise(error, ERROR_USAGE, "usage: tranche %s %s", command->name, command->synopsis);
     if (*error || !config_resolve(&config, error) || !check_repository(command, &config, error) ||
-        !kafka_items_register(&config.kafka, error) || !config_load_plugins(&config, error))
+        !kafka_items_register(&config.kafka, error) || !triggers_register(error) ||
+        !config_load_plugins(&config, error))
         return EXIT_USAGE;
     return command->run(&invocation, error);
 }
