@@ -1,7 +1,9 @@
 // The executions, filtered and paged.
 import { get } from './api.js';
 import { h } from './dom.js';
-import { badge, elapsed, executionLink, here, isRunning, moment, number, parameters, progress, quiet, table } from './widgets.js';
+import {
+  badge, baseName, elapsed, executionLink, here, isRunning, moment, number, parameters, progress, quiet, table,
+} from './widgets.js';
 
 /** @import { Execution, Job } from './api.js' */
 
@@ -23,7 +25,7 @@ const row = (execution) => [
   executionLink(execution.execution_id),
   executionLink(execution.execution_id, execution.job),
   [badge(execution), progress(execution.steps.find(isRunning))],
-  parameters(execution),
+  parameters(execution, baseName),
   number(execution.written),
   execution.skipped ? number(execution.skipped) : quiet(0),
   moment(execution.created),

@@ -28,11 +28,11 @@ function pace(step) {
 function box(planned, steps) {
   const step = steps.findLast(({ name }) => name === planned.name);
   const lines = [
-    planned.read ? `${planned.read} → ${planned.write}` : planned.task,
+    planned.read ? `${planned.read} → ${planned.write}` : planned.task ?? (planned.parallel && 'in parallel'),
     ...Object.entries(planned.on ?? {}).map(([code, target]) => `on ${code} → ${target}`),
     step && pace(step),
   ];
-  return h('div', { class: `step ${step ? tone(step) : 'idle unreached'}` },
+  return h('div', { class: `step ${step ? tone(step) : 'idle'} ${step || planned.parallel ? '' : 'unreached'}` },
     h('div', { class: 'row' }, h('strong', {}, planned.name), step && h('span', { class: 'rest' }, badge(step))),
     lines.filter(Boolean).map((line) => quiet(line)),
     progress(step),

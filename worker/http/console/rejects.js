@@ -1,7 +1,7 @@
 // The records that an execution's instance has set aside.
 import { download, get } from './api.js';
 import { h } from './dom.js';
-import { here, number, quiet, table } from './widgets.js';
+import { baseName, here, number, quiet, table } from './widgets.js';
 
 /** @import { Execution, Reject } from './api.js' */
 
@@ -12,7 +12,7 @@ let cached = { key: '', rejects: [], more: false };
 
 /** @param {Reject} reject */
 const row = (reject) => [
-  h('span', { title: reject.source }, `${reject.source.split('/').at(-1)}:${reject.line}`),
+  h('span', { title: reject.source }, `${baseName(reject.source)}:${reject.line}`),
   reject.column ?? quiet('–'),
   reject.reason,
   h('pre', {}, reject.raw),

@@ -39,7 +39,7 @@ export function timelineCard(execution) {
 
   steps.sort((a, b) => startOf(a) - startOf(b));
   const origin = startOf(steps[0]);
-  const span = Math.max(1, ...steps.map((step) => endOf(step) - origin));
+  const span = steps.reduce((longest, step) => Math.max(longest, endOf(step) - origin), 1);
   const takeovers = execution.steps.reduce((sum, step) => sum + step.takeovers, 0);
   const lanes = [...new Set(steps.map((step) => step.worker))].sort().map((worker) =>
     h('div', { class: 'lane' }, h('span', {}, worker ?? '–'),

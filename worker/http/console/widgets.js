@@ -5,9 +5,7 @@ import { h } from './dom.js';
 /** @import { Execution, Outcome, Run, Step } from './api.js' */
 
 const NUMBER = new Intl.NumberFormat();
-const MOMENT = new Intl.DateTimeFormat(undefined, {
-  month: 'short', day: 'numeric', hour: '2-digit', minute: '2-digit', second: '2-digit', hourCycle: 'h23',
-});
+const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'medium', hourCycle: 'h23' });
 
 /** @param {number} value */
 export const number = (value) => NUMBER.format(value);
@@ -66,11 +64,14 @@ export const jobLink = (job, text = job) => h('a', { href: `#/executions?${new U
 /** @param {Child[]} children */
 export const quiet = (...children) => h('span', { class: 'quiet' }, ...children.flat());
 
-/** @param {Execution} execution */
-export function parameters(execution) {
+/** @param {string} path */
+export const baseName = (path) => path.replace(/^(\w+:\/)?\/.*\/(?=.)/, '');
+
+/** @param {Execution} execution @param {(value: string) => string} shorten */
+export function parameters(execution, shorten = String) {
   const entries = Object.entries(execution.parameters);
   return h('div', { class: 'parameters', title: entries.map((entry) => entry.join('=')).join('\n') },
-    entries.map(([name, value]) => h('code', {}, quiet(`${name}=`), value)));
+    entries.map(([name, value]) => h('code', {}, quiet(`${name}=`), shorten(value))));
 }
 
 /** @param {Record<string, string>} values by their labels */
