@@ -79,8 +79,8 @@ Test(spring, version_5_reads_our_history)
 Test(spring, version_6_reads_our_history_and_refuses_what_we_completed)
 {
     given_our_history();
-    const char *out =
-        spring("6", "tranche.BATCH_", "json", "list", "complete ours " SPRINGS, "complete theirs");
+    const char *out = spring("6", "tranche.BATCH_", "json", "list", text_of("complete ours %s", SPRINGS),
+                             "complete theirs");
 
     assert_ours_was_read(out);
     assert_contains(out, "ours: JobInstanceAlreadyCompleteException\ntheirs: COMPLETED\n");
@@ -89,9 +89,9 @@ Test(spring, version_6_reads_our_history_and_refuses_what_we_completed)
 /* Leaves executions 1 (completed), 2 (failed) and 3 (running) in the schema `public`. */
 static void given_springs_history(const char *version, const char *prefix)
 {
-    cr_assert_str_eq(
-        spring(version, prefix, "default", "create", "complete done " SPRINGS, "fail failed", "die busy"),
-        "done: COMPLETED\nfailed: FAILED\n");
+    cr_assert_str_eq(spring(version, prefix, "default", "create", text_of("complete done %s", SPRINGS),
+                            "fail failed", "die busy"),
+                     "done: COMPLETED\nfailed: FAILED\n");
     given_job("{'name': 'done', " DECLARED ", " ONE_TASK "}");
     given_job("{'name': 'failed', " ONE_TASK "}");
     given_job("{'name': 'busy', " ONE_TASK "}");
