@@ -10,6 +10,7 @@ contender() {
 # The steps that a case or a peer may replace.
 reset() { reset_target; }
 outcome() { digest target; }
+elapsed() { echo "$1"; }
 
 # Prints microseconds, peak kilobytes and the outcome. A subshell keeps one peer's functions from the next.
 time_once() (
@@ -24,7 +25,7 @@ time_once() (
     /usr/bin/time -f %M -o "$SCRATCH/peak" "${COMMAND[@]}" >"$SCRATCH/out" 2>"$SCRATCH/err" ||
         die "${COMMAND[*]} failed: $(tail "$SCRATCH/err")"
     end=${EPOCHREALTIME/./}
-    echo -n "$((end - start)) $(<"$SCRATCH/peak") "
+    echo -n "$(elapsed $((end - start))) $(<"$SCRATCH/peak") "
     outcome
 )
 
