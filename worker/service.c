@@ -98,13 +98,13 @@ static void *close_intake(void *data)
     return NULL;
 }
 
-static const char *hindrance(const Service *service, const Error *heartbeat_error)
+static Condition condition_of(const Service *service, const Error *heartbeat_error)
 {
     if (!service->dispatcher)
-        return "the worker is ending";
+        return CONDITION_ENDING;
     if (heartbeat_error)
-        return "the worker is waiting for PostgreSQL";
-    return dispatcher_is_ready(service->dispatcher) ? NULL : "the worker is waiting for Kafka";
+        return CONDITION_NO_DATABASE;
+    return dispatcher_is_ready(service->dispatcher) ? CONDITION_READY : CONDITION_NO_BROKER;
 }
 
 static void beat(Service *service, Outage *outage)
@@ -116,7 +116,7 @@ static void beat(Service *service, Outage *outage)
     else
         outage_failed(outage, cause);
     if (service->http)
-        http_report(service->http, hindrance(service, cause));
+        http_report(service->http, condition_of(service, cause));
     bell_wait(signals_bell(), HEARTBEAT_MS);
 }
 

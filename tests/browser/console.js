@@ -45,6 +45,8 @@ async function signIn() {
 async function launch() {
   await press('link', 'Jobs');
   await see('<i>Rows</i> & more');
+  await see('0 0 12 29 2 *');
+  await page.locator('time[datetime*="-02-29T12:00:00"]').waitFor();
   await press('button', 'Launch load');
   await page.keyboard.type('missing.csv\n');
   await see('missing.csv', dialog.getByRole('alert'));

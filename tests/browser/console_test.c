@@ -7,11 +7,13 @@
 Test(console, launches_watches_stops_and_restarts_a_job, .init = broker_up, .fini = broker_down)
 {
     sql(ROWS_TABLE);
-    given_job("{'name': 'load', 'description': '<i>Rows</i> & more', 'parameters': {'file': {'type': 'file'}},"
-              " 'steps': [{'name': 'rows', 'chunk': 10, 'partitions': 2, 'skip': {'limit': 30},"
-              " 'read': {'type': 'csv', 'path': '${file}'}, 'write': {'type': 'table', 'table': 'rows'}},"
-              " {'name': 'analyze', 'task': {'type': 'sql', 'sql': 'ANALYZE rows'}}]}");
-    given_job("{'name': 'broken', 'steps': [{'name': 'divide', 'task': {'type': 'sql', 'sql': 'SELECT 1 / 0'}}]}");
+    given_job(
+        "{'name': 'load', 'description': '<i>Rows</i> & more', 'parameters': {'file': {'type': 'file'}},"
+        " 'steps': [{'name': 'rows', 'chunk': 10, 'partitions': 2, 'skip': {'limit': 30},"
+        " 'read': {'type': 'csv', 'path': '${file}'}, 'write': {'type': 'table', 'table': 'rows'}},"
+        " {'name': 'analyze', 'task': {'type': 'sql', 'sql': 'ANALYZE rows'}}]}");
+    given_job("{'name': 'broken', 'triggers': [{'type': 'cron', 'schedule': '0 0 12 29 2 *'}],"
+              " 'steps': [{'name': 'divide', 'task': {'type': 'sql', 'sql': 'SELECT 1 / 0'}}]}");
     const char *rows = file_text(given_rows(100));
 
     for (int i = 1; i <= 21; i++)
@@ -24,7 +26,8 @@ Test(console, launches_watches_stops_and_restarts_a_job, .init = broker_up, .fin
     Program *browser = start("node", source_path("tests/browser/console.js"), address, TOKEN);
 
     /* Starting a browser may take longer than `await` allows. */
-    while (program_running(browser) && *sql("SELECT count(*) FROM tranche.batch_job_execution WHERE status = 'STOPPED'") == '0')
+    while (program_running(browser) &&
+           *sql("SELECT count(*) FROM tranche.batch_job_execution WHERE status = 'STOPPED'") == '0')
         g_usleep(50000);
     gate_open();
     assert_exit(0, program_wait(browser));

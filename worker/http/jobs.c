@@ -1,13 +1,15 @@
 /* /api/jobs: the catalog, and launching. */
 #include "repo/overview.h"
 #include "worker/http/routes.h"
+#include "worker/triggers/triggers.h"
 
 static json_t *describe_job(const Job *job, json_t *figures)
 {
-    return json_pack("{ss s[] ss? sO? sO sO sO}", "name", job->name, "triggers", "description",
-                     context_string(job->settings, "description"), "parameters",
-                     json_object_get(job->settings, "parameters"), "running", json_object_get(figures, "running"),
-                     "waiting", json_object_get(figures, "waiting"), "last", json_object_get(figures, "last"));
+    return json_pack("{ss so ss? sO? sO sO sO}", "name", job->name, "triggers", triggers_describe(job),
+                     "description", context_string(job->settings, "description"), "parameters",
+                     json_object_get(job->settings, "parameters"), "running",
+                     json_object_get(figures, "running"), "waiting", json_object_get(figures, "waiting"),
+                     "last", json_object_get(figures, "last"));
 }
 
 json_t *jobs_figures(const Call *call, const GPtrArray *jobs, Error **error)
@@ -44,7 +46,8 @@ static bool read_request(const Call *call, Request *request, Error **error)
     request->body = call_body(call, error);
     if (!request->body)
         return false;
-    if (json_object_get(request->body, "job") && g_strcmp0(context_string(request->body, "job"), call->subject) != 0)
+    if (json_object_get(request->body, "job") &&
+        g_strcmp0(context_string(request->body, "job"), call->subject) != 0)
         return error_set(error, ERROR_USAGE, "the body names another job than the path does");
     if (!key)
         key = context_string(request->body, "request_id");
@@ -68,14 +71,16 @@ bool jobs_launch(Call *call, Error **error)
     if (!read_request(call, &request, error))
         return false;
     bool accepted = desk_launch(call->desk, call->ledger, &request, &launched, &refusal);
-    g_autofree char *first = launched.duplicate ? overview_request_origin(call->ledger->repo, request.id, error)
-                                                : g_strdup(request.origin);
+    g_autofree char *first = launched.duplicate
+                                 ? overview_request_origin(call->ledger->repo, request.id, error)
+                                 : g_strdup(request.origin);
 
     if (!first)
         return false;
     if (strcmp(first, request.origin) != 0)
-        return call_refuse(call, MHD_HTTP_UNPROCESSABLE_CONTENT, "key_reused",
-                           "this Idempotency-Key was used for a different request; give each request its own");
+        return call_refuse(
+            call, MHD_HTTP_UNPROCESSABLE_CONTENT, "key_reused",
+            "this Idempotency-Key was used for a different request; give each request its own");
     return accepted ? executions_reply_accepted(call, launched.execution_id, error)
                     : call_fail(call, refusal, launched.execution_id);
 }

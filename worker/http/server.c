@@ -15,7 +15,7 @@ struct Http {
     const Desk *desk;
     struct MHD_Daemon *daemon;
     GAsyncQueue *ledgers; /* those that no call is using */
-    _Atomic(const char *) hindrance;
+    _Atomic Condition condition;
     _Atomic int64_t reported_us; /* 0 before the first report */
 };
 
@@ -29,17 +29,24 @@ static const char *const COMMON_HEADERS[][2] = {
     {"Cache-Control", "no-store"},
 };
 
-void http_report(Http *http, const char *hindrance)
+static const char *const HINDRANCES[] = {
+    [CONDITION_NO_DATABASE] = "the worker is waiting for PostgreSQL",
+    [CONDITION_NO_BROKER] = "the worker is waiting for Kafka",
+    [CONDITION_ENDING] = "the worker is ending",
+    [CONDITION_READY] = NULL,
+};
+
+void http_report(Http *http, Condition condition)
 {
-    http->hindrance = hindrance;
+    http->condition = condition;
     http->reported_us = g_get_monotonic_time();
 }
 
-static const char *hindrance_of(const Http *http)
+static Condition condition_of(const Http *http)
 {
-    if (g_get_monotonic_time() - http->reported_us > http->config->lease_ms * 1000)
-        return "the worker is waiting for PostgreSQL";
-    return http->hindrance;
+    bool fresh = g_get_monotonic_time() - http->reported_us <= http->config->lease_ms * 1000;
+
+    return fresh ? http->condition : CONDITION_NO_DATABASE;
 }
 
 static Ledger *borrow_ledger(Http *http, Error **error)
@@ -48,7 +55,7 @@ static Ledger *borrow_ledger(Http *http, Error **error)
     Db *db = ledger ? repo_db(ledger->repo, error) : NULL;
 
     if (!ledger)
-        error_raise(error, ERROR_DISCONNECTED, "the worker is waiting for PostgreSQL; try again");
+        error_raise(error, ERROR_DISCONNECTED, "%s; try again", HINDRANCES[CONDITION_NO_DATABASE]);
     if (ledger && !db)
         g_async_queue_push_front(http->ledgers, g_steal_pointer(&ledger));
     /* A connection that was lost while it was idle is made again, and fails no call. */
@@ -64,9 +71,14 @@ static void answer(Http *http, Call *call, const char *path)
 
     if (!route || (route->access != ACCESS_OPEN && !guard_check_token(call)))
         return;
-    call->hindrance = hindrance_of(http);
-    if (route->access != ACCESS_OPEN)
-        call->ledger = borrow_ledger(http, route->access == ACCESS_API ? &cause : NULL);
+    Condition condition = condition_of(http);
+
+    call->hindrance = HINDRANCES[condition];
+    if (route->access == ACCESS_API)
+        call->ledger = borrow_ledger(http, &cause);
+    /* Waiting for a database that is known to be away would outlast the scrape's time-out. */
+    if (route->access == ACCESS_METRICS && condition != CONDITION_NO_DATABASE)
+        call->ledger = borrow_ledger(http, NULL);
     if (cause || !call_read_query(call, &cause) || !route->handle(call, &cause))
         call_fail(call, cause, 0);
     /* At the front, so that further connections are made only for calls that overlap. */
@@ -125,7 +137,8 @@ static void on_request_over(void *data G_GNUC_UNUSED, struct MHD_Connection *con
 }
 
 /* A path is decoded after it is split, since a job's name may hold a slash. */
-static size_t keep_escapes(void *data G_GNUC_UNUSED, struct MHD_Connection *connection G_GNUC_UNUSED, char *text)
+static size_t keep_escapes(void *data G_GNUC_UNUSED, struct MHD_Connection *connection G_GNUC_UNUSED,
+                           char *text)
 {
     return strlen(text);
 }
@@ -141,13 +154,12 @@ Http *http_open(const Config *config, const Desk *desk, Error **error)
 
     http->config = config;
     http->desk = desk;
-    http->hindrance = "the worker is starting";
     http->ledgers = g_async_queue_new_full((GDestroyNotify)ledger_free);
     for (int i = 0; i < MOST_LEDGERS; i++)
         g_async_queue_push(http->ledgers, ledger_new_postgres(&config->repo));
     http->daemon = MHD_start_daemon(
-        MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, on_request, http,
-        MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_CONNECTION_LIMIT, MOST_CONNECTIONS,
+        MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, on_request,
+        http, MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_CONNECTION_LIMIT, MOST_CONNECTIONS,
         MHD_OPTION_CONNECTION_TIMEOUT, IDLE_S, MHD_OPTION_NOTIFY_COMPLETED, on_request_over, NULL,
         MHD_OPTION_UNESCAPE_CALLBACK, keep_escapes, NULL, MHD_OPTION_END);
     if (!http->daemon) {

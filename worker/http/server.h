@@ -14,5 +14,12 @@ Http *http_open(const Config *config, const Desk *desk, Error **error);
 void http_close(Http *http);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Http, http_close)
 
-/* Says why the worker is not ready, in a static string, or NULL if it is. That holds for one lease. */
-void http_report(Http *http, const char *hindrance);
+typedef enum {
+    CONDITION_NO_DATABASE,
+    CONDITION_NO_BROKER,
+    CONDITION_ENDING,
+    CONDITION_READY,
+} Condition;
+
+/* A report holds for one lease. After that, the worker counts as stuck on its database. */
+void http_report(Http *http, Condition condition);
