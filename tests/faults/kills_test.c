@@ -162,13 +162,15 @@ static int compare_delays(const void *a, const void *b)
 
 static void report_delays(GString *report, const char *fate, GArray *delays_us)
 {
+    if (delays_us->len == 0)
+        return;
     g_array_sort(delays_us, compare_delays);
-    if (delays_us->len > 0)
-        g_string_append_printf(
-            report, "%u %s workers had steps, which ran again after %.2f s (median), %.2f s at worst\n",
-            delays_us->len, fate,
-            (double)g_array_index(delays_us, int64_t, delays_us->len / 2) / G_USEC_PER_SEC,
-            (double)g_array_index(delays_us, int64_t, delays_us->len - 1) / G_USEC_PER_SEC);
+    int64_t median_us = g_array_index(delays_us, int64_t, delays_us->len / 2);
+    int64_t worst_us = g_array_index(delays_us, int64_t, delays_us->len - 1);
+
+    g_string_append_printf(
+        report, "%u %s workers had steps, which ran again after %.2f s (median), %.2f s at worst\n",
+        delays_us->len, fate, (double)median_us / G_USEC_PER_SEC, (double)worst_us / G_USEC_PER_SEC);
 }
 
 static void write_report(const Ordeal *ordeal, const char *path)
