@@ -28,7 +28,7 @@ endif()
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET
-    glib-2.0>=2.74 jansson>=2.14 libpq>=14 rdkafka>=2.0.2 libxxhash yajl zlib libzstd libmicrohttpd>=0.9.75)
+    glib-2.0>=2.74 jansson>=2.14 libpq>=14 rdkafka>=2.0.2 libxxhash yajl zlib libzstd libcurl>=7.85 libmicrohttpd>=0.9.75)
 find_library(CSV_LIBRARY csv REQUIRED)
 
 include(cmake/Embed.cmake)

@@ -11,6 +11,11 @@ bool path_is_url(const char *path)
     return g_str_has_prefix(path + strspn(path, G_CSET_a_2_z G_CSET_DIGITS), "://");
 }
 
+bool url_has_dots(const char *url)
+{
+    return g_regex_match_simple("[/\\\\]\\s*\\.\\.?\\s*([/\\\\]|\\z)", url, G_REGEX_RAW, 0);
+}
+
 /* `path` is absolute. What does not exist yet may be made later, also by way of a link that now leads
  * nowhere. */
 static char *follow(const char *path, int *links_left)
@@ -72,7 +77,9 @@ bool path_is_under(const char *path, const char *folder)
     bool under = has_prefix(path, folder) && has_prefix(resolved, folder);
     glob_t matches;
 
-    if (!under || path_is_url(path) || glob(path, GLOB_NOSORT, NULL, &matches) != 0)
+    if (path_is_url(path))
+        return under && !url_has_dots(path);
+    if (!under || glob(path, GLOB_NOSORT, NULL, &matches) != 0)
         return under;
     for (size_t i = 0; under && i < matches.gl_pathc; i++) {
         g_autofree char *real = path_resolve(matches.gl_pathv[i], "/");

@@ -6,6 +6,9 @@
 /* Whether it starts with a scheme, as in s3://bucket/key. */
 bool path_is_url(const char *path);
 
+/* Whether a URL has . or .. for a segment. */
+bool url_has_dots(const char *url);
+
 /* The absolute path, starting at `folder` if it is relative, with links followed as far as it exists. A URL
  * stays as it is. Free it with g_free. */
 char *path_resolve(const char *path, const char *folder);

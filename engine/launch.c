@@ -82,8 +82,11 @@ static Context *stamp_files(const Definition *definition, const Parameters *para
                                      ? source_stamp(definition_locate(definition, parameter->value), &cause)
                                      : NULL;
 
-        context_set_string(stamps, parameter->name, stamp);
-        if (cause && !*missing)
+        /* A store that is away is for a slot to wait for. Until then its object looks changed. */
+        bool away = error_is(cause, ERROR_DISCONNECTED);
+
+        context_set_string(stamps, parameter->name, away ? "" : stamp);
+        if (cause && !away && !*missing)
             *missing = g_strdup(cause->message);
     }
     return stamps;

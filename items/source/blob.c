@@ -1,5 +1,8 @@
-/* Blobs in the file system. */
+/* Blobs in the file system; those in buckets are handed on. */
 #include "items/source/blob.h"
+
+#include "core/path.h"
+#include "items/s3/objects.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,6 +17,7 @@ struct Blob {
     int fd;
     char *name;
     char *stamp;
+    S3Reader *object; /* instead of the rest */
 };
 
 static void stamp_format(const struct stat *status, char stamp[STAMP_SIZE])
@@ -106,9 +110,17 @@ static bool add_matches(GPtrArray *list, const char *path, Error **error)
     return ok && (list->len > 0 || error_set(error, ERROR_NOT_FOUND, "%s: no file matches", path));
 }
 
+GPtrArray *blob_list_new(void)
+{
+    return g_ptr_array_new_with_free_func(info_free);
+}
+
 GPtrArray *blob_list(const char *path, Error **error)
 {
-    g_autoptr(GPtrArray) list = g_ptr_array_new_with_free_func(info_free);
+    g_autoptr(GPtrArray) list = blob_list_new();
+
+    if (path_is_url(path))
+        return s3_add_matches(list, path, error) ? g_steal_pointer(&list) : NULL;
     bool literal = !strpbrk(path, "*?[") || g_file_test(path, G_FILE_TEST_EXISTS);
 
     return (literal ? add_file : add_matches)(list, path, error) ? g_steal_pointer(&list) : NULL;
@@ -116,6 +128,8 @@ GPtrArray *blob_list(const char *path, Error **error)
 
 Blob *blob_open(const char *name, const char *stamp, Error **error)
 {
+    if (path_is_url(name))
+        return g_memdup2(&(Blob){.object = s3_reader_new(name, stamp)}, sizeof(Blob));
     /* Without O_NONBLOCK, a pipe that took the file's place would block for ever. */
     int fd = open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 
@@ -131,7 +145,10 @@ Blob *blob_open(const char *name, const char *stamp, Error **error)
 
 void blob_close(Blob *blob)
 {
-    close(blob->fd);
+    if (blob->object)
+        s3_reader_free(blob->object);
+    else
+        close(blob->fd);
     g_free(blob->name);
     g_free(blob->stamp);
     g_free(blob);
@@ -139,6 +156,8 @@ void blob_close(Blob *blob)
 
 ssize_t blob_read(Blob *blob, int64_t offset, void *into, size_t size, Error **error)
 {
+    if (blob->object)
+        return s3_read(blob->object, offset, into, size, error);
     ssize_t got = TEMP_FAILURE_RETRY(pread(blob->fd, into, size, offset));
 
     return (got >= 0 ? blob_check(blob, error) : system_error(blob->name, error)) ? got : -1;
@@ -149,6 +168,8 @@ bool blob_check(Blob *blob, Error **error)
     struct stat status;
     char stamp[STAMP_SIZE];
 
+    if (blob->object)
+        return true;
     if (fstat(blob->fd, &status) != 0)
         return system_error(blob->name, error);
     stamp_format(&status, stamp);

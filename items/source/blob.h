@@ -16,9 +16,12 @@ typedef struct {
  * a glob. ERROR_NOT_FOUND if there is nothing. */
 GPtrArray *blob_list(const char *path, Error **error);
 
+/* An empty list that owns its BlobInfo pointers. */
+GPtrArray *blob_list_new(void);
+
 typedef struct Blob Blob;
 
-/* Opening, and every read, fails unless the content is still the one that had this stamp. */
+/* Every read fails unless the content is still the one that had this stamp. */
 Blob *blob_open(const char *name, const char *stamp, Error **error);
 void blob_close(Blob *blob);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Blob, blob_close)
@@ -26,5 +29,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Blob, blob_close)
 /* Reads up to `size` bytes at `offset`. Gives how many, which is 0 only at the end, or -1. */
 ssize_t blob_read(Blob *blob, int64_t offset, void *into, size_t size, Error **error);
 
-/* Fails if the content has changed since it was stamped. */
+/* Fails if what was read may not be the content that was stamped. */
 bool blob_check(Blob *blob, Error **error);

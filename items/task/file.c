@@ -1,5 +1,6 @@
 /* The `file` task. Each action can be cut short anywhere and run again. */
 #include "core/json.h"
+#include "core/path.h"
 #include "items/source/blob.h"
 #include "items/write/disk.h"
 #include "tranche/item.h"
@@ -33,6 +34,15 @@ static bool file_check(const Context *settings, Error **error)
     const char *to = context_string(settings, "to");
     int targets = (to != NULL) + (context_string(settings, "into") != NULL);
 
+    for (const Setting *row = SETTINGS; row->name; row++) {
+        const char *path = row->kind == SETTING_PATH ? context_string(settings, row->name) : NULL;
+
+        if (path && path_is_url(path))
+            return error_set(error, ERROR_USAGE,
+                             "%s: the file task works on local files only; for a bucket, use a command task "
+                             "or a lifecycle rule",
+                             path);
+    }
     if (acts(settings, "delete"))
         return targets == 0 || error_set(error, ERROR_USAGE, "\"delete\" takes no \"to\" or \"into\"");
     if (to && g_str_has_suffix(to, "/"))

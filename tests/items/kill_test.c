@@ -2,6 +2,7 @@
  * alone.
  */
 #include "tests/support/broker.h"
+#include "tests/support/minio.h"
 
 #include <signal.h>
 
@@ -171,6 +172,23 @@ Test(kill, named_connections)
     assert_all_survive(
         "", CSV TABLE(", 'connection': 'other'"), CSV TABLE(", 'connection': 'other', 'mode': 'replace'"),
         QUERY(", 'key': 'id', 'connection': 'other'") TABLE(", 'connection': 'other'") ", 'partitions': 2");
+}
+
+Test(kill, buckets)
+{
+    const char *export = "'read': {'type': 'csv', 'path': 's3://pail/in.csv'}, 'partitions': 3,"
+                         " 'write': {'type': 'csv', 'path': 's3://pail/out.csv'}";
+
+    minio_start(NULL);
+    minio_put("in.csv", "jobs/in.csv");
+    assert_survives("'read': {'type': 'csv', 'path': 's3://pail/in.csv'}" TABLE(""), "");
+
+    const char *job = killed(given_case(export, ""));
+
+    cr_assert(!strstr(minio_keys(), "out.csv"), "the object showed early");
+    result_of(job);
+    cr_assert_str_eq(minio_keys(), "in.csv out.csv ");
+    cr_assert_str_eq(minio_get("out.csv"), file_text("jobs/in.csv"));
 }
 
 /* The writer may repeat the chunk that was cut short, but no more than that. */

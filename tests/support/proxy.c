@@ -14,6 +14,7 @@ typedef enum {
     FAULT_NONE,
     FAULT_DROP_REPLY,
     FAULT_CUT,
+    FAULT_ANSWER,
     FAULT_FREEZE_AFTER,
     FAULT_FREEZE_BEFORE,
 } Fault;
@@ -35,6 +36,7 @@ static struct {
     GCond thawed;
     Fault fault;
     char text[MAX_TEXT];
+    const char *answer;
     int countdown;
     bool struck, frozen;
 } proxy;
@@ -91,7 +93,10 @@ static void *pass_requests(void *data)
 
         if (fault == FAULT_FREEZE_BEFORE)
             await_passage(link);
-        if (fault == FAULT_CUT || send(link->server, fresh, len, MSG_NOSIGNAL) != len)
+        if (fault == FAULT_ANSWER)
+            send(link->client, proxy.answer, strlen(proxy.answer), MSG_NOSIGNAL);
+        if (fault == FAULT_CUT || fault == FAULT_ANSWER ||
+            send(link->server, fresh, len, MSG_NOSIGNAL) != len)
             break;
         memmove(buffer, buffer + len, MAX_TEXT);
     }
@@ -184,15 +189,13 @@ static void proxy_stop(void *unused G_GNUC_UNUSED)
     freeaddrinfo(proxy.target);
 }
 
-const char *proxy_start(void)
+int proxy_start_for(const char *host, const char *port)
 {
-    const PGconn *direct = db_conn(test_db());
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
     socklen_t size = sizeof address;
 
-    cr_assert(getaddrinfo(PQhost(direct), PQport(direct), &(struct addrinfo){.ai_socktype = SOCK_STREAM},
-                          &proxy.target) == 0,
-              "the proxy needs a TRANCHE_DB that uses TCP");
+    cr_assert(getaddrinfo(host, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &proxy.target) == 0,
+              "the proxy needs a server that uses TCP, not %s", host);
     proxy.listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
     cr_assert(bind(proxy.listener, (struct sockaddr *)&address, size) == 0 &&
               listen(proxy.listener, 64) == 0 &&
@@ -200,8 +203,15 @@ const char *proxy_start(void)
     proxy.links = g_ptr_array_new_with_free_func(link_close);
     proxy.acceptor = g_thread_new("proxy", accept_clients, NULL);
     kept(&proxy, proxy_stop);
+    return ntohs(address.sin_port);
+}
+
+const char *proxy_start(void)
+{
+    const PGconn *direct = db_conn(test_db());
+
     return text_of("host=127.0.0.1 port=%d user=%s dbname=%s sslmode=disable gssencmode=disable",
-                   ntohs(address.sin_port), PQuser(direct), PQdb(direct));
+                   proxy_start_for(PQhost(direct), PQport(direct)), PQuser(direct), PQdb(direct));
 }
 
 void proxy_drop_reply_to(const char *text, int nth)
@@ -212,6 +222,12 @@ void proxy_drop_reply_to(const char *text, int nth)
 void proxy_cut_before(const char *text, int nth)
 {
     arm(FAULT_CUT, text, nth);
+}
+
+void proxy_answer(const char *text, int nth, const char *answer)
+{
+    proxy.answer = answer;
+    arm(FAULT_ANSWER, text, nth);
 }
 
 void proxy_freeze_after(const char *text, int nth)

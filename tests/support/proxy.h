@@ -1,4 +1,5 @@
-/* A TCP proxy in front of the test's PostgreSQL, which misbehaves when a client sends a given text. */
+/* A TCP proxy in front of the test's PostgreSQL or another server, which misbehaves when a client sends a
+ * given text. */
 #pragma once
 
 #include "tests/support/sandbox.h"
@@ -7,12 +8,17 @@
  * program under test with --db; the test's own connection stays direct. It stops when the test ends. */
 const char *proxy_start(void);
 
+/* The same for any server. Returns the port on 127.0.0.1. */
+int proxy_start_for(const char *host, const char *port);
+
 /* Each of these sets the one fault, for the `nth` time from now (from 1) that any client sends `text`. */
 
 /* The server gets the request and carries it out; the client's connection is cut instead of answered. */
 void proxy_drop_reply_to(const char *text, int nth);
 /* The connection is cut before the server gets the request. */
 void proxy_cut_before(const char *text, int nth);
+/* The client gets `answer`, which is borrowed, and is cut off; the server does not get the request. */
+void proxy_answer(const char *text, int nth, const char *answer);
 /* The server gets the request; then that connection stays open but passes nothing, until proxy_thaw. */
 void proxy_freeze_after(const char *text, int nth);
 /* The same, but the request itself is held too. */
