@@ -1,7 +1,5 @@
 # CSV through Kafka on two workers, against tranche import.
-trap 'stop_workers; "$ROOT/scripts/services" down kafka' EXIT
-exports=$("$ROOT/scripts/services" up kafka --owner $$)
-eval "$exports"
+start_broker
 # shellcheck disable=SC2016 # a parameter of the job
 job=$(job_file '"read": {"type": "csv", "path": "${file}"}')
 start_workers 2 "$TRANCHE" worker --schema workers --jobs "${job%/*}" --data "$SCRATCH/data"

@@ -1,9 +1,6 @@
 # One-task jobs, one for every 1,000 rows: through Kafka on two workers, against Spring Batch launching in process.
 jobs=$(((ROWS + 999) / 1000))
-trap 'stop_workers; "$ROOT/scripts/services" down kafka' EXIT
-install_packages kcat
-exports=$("$ROOT/scripts/services" up kafka --owner $$)
-eval "$exports"
+start_broker
 mkdir "$SCRATCH/data/jobs"
 echo '{"name": "task", "parameters": {"round": {}, "n": {"type": "long"}},
        "steps": [{"name": "task", "task": {"type": "sql", "sql": "INSERT INTO target VALUES (:n)"}}]}' \

@@ -34,3 +34,12 @@ job_file() {
         >"$SCRATCH/jobs/bench.json"
     echo "$SCRATCH/jobs/bench.json"
 }
+
+# Kafka, until the case or probe ends; its workers end with it.
+start_broker() {
+    local exports
+
+    trap 'stop_workers; "$ROOT/scripts/services" down kafka' EXIT
+    exports=$("$ROOT/scripts/services" up kafka --owner $$)
+    eval "$exports"
+}

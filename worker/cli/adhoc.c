@@ -91,16 +91,18 @@ Context *adhoc_file_item(Role role, const char *path, const json_t *assignments,
     }
     const ItemType *type = registry_find(role, settings, error);
 
+    if (!type)
+        return NULL;
     /* A reader finds the separator by itself. */
-    if (type && role == ROLE_WRITER && strcmp(type->name, "csv") == 0 && has_ending(path, "tsv|tab"))
+    if (role == ROLE_WRITER && strcmp(type->name, "csv") == 0 && has_ending(path, "tsv|tab"))
         context_set_string(settings, "delimiter", "\t");
-    json_array_foreach (type ? assignments : NULL, index, assignment) {
+    json_array_foreach (assignments, index, assignment) {
         if (!assign(settings, type, json_string_value(assignment), error)) {
             error_prefix(error, "--set %s: ", json_string_value(assignment));
             return NULL;
         }
     }
-    return type ? g_steal_pointer(&settings) : NULL;
+    return g_steal_pointer(&settings);
 }
 
 json_t *adhoc_document(const char *prefix, const char *subject, json_t *parameters, json_t *step)

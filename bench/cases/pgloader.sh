@@ -1,0 +1,3 @@
+# CSV into a table with no index, against pgloader.
+contender 'tranche import' tranche import "$(input)" target
+contender 'pgloader' pgloader "$(input)"
