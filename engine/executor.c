@@ -71,6 +71,13 @@ bool work_may_continue(const Work *work, Error **error)
            error_set(error, ERROR_STOPPED, "stopped");
 }
 
+static bool run_phase(Work *work, Error **error)
+{
+    if (!work->settings)
+        return identify_run(work, error);
+    return work->settings->task ? task_run(work, error) : load_run(work, error);
+}
+
 static bool carry_out(Work *work, Error **error)
 {
     g_autoptr(Error) cause = NULL;
@@ -79,10 +86,7 @@ static bool carry_out(Work *work, Error **error)
 
     if (unseen && !sight_leave(work, unseen, &left, error))
         return false;
-    if (left)
-        return true;
-    if (!work->settings ? identify_run(work, &cause)
-                        : (work->settings->task ? task_run : load_run)(work, &cause))
+    if (left || run_phase(work, &cause))
         return true;
     g_autofree char *message = definition_rename(work->scope->definition, cause->message);
     bool looked_everywhere = unseen && error_is(cause, ERROR_NOT_FOUND);

@@ -106,6 +106,7 @@ static bool take_answer(const json_t *answer, Launched *launched, Error **error)
 bool launch_refuse(Ledger *ledger, const Launch *request, const char *job_name, Launched *launched,
                    Error **error)
 {
+    g_assert(*error);
     const char *code = refusal_code(error_kind(*error));
 
     if (!request->request_id || !launch_is_answered(request, *error))

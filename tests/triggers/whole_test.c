@@ -93,6 +93,24 @@ Test(whole, a_file_that_is_open_for_writing_is_never_whole)
     await(strstr(whole(inbox), "slow.csv"));
 }
 
+Test(whole, a_worker_that_does_not_own_a_file_knows_from_events_that_it_is_open)
+{
+    const uid_t nobody = 65534;
+    Inbox *inbox = given_watched_inbox(NULL, 1);
+
+    if (geteuid() != 0)
+        cr_skip_test("only root can act as another user");
+    FILE *upload = fopen("inbox/slow.csv", "we");
+
+    cr_assert(upload && fputs("id\n", upload) >= 0 && fflush(upload) == 0);
+    write_in_place("inbox/witness.csv", "id\n");
+    cr_assert(chmod(".", 0755) == 0 && seteuid(nobody) == 0);
+    await(strcmp(whole(inbox), "witness.csv") == 0);
+    cr_assert_eq(fclose(upload), 0);
+    await(strstr(whole(inbox), "slow.csv"));
+    cr_assert_eq(seteuid(0), 0);
+}
+
 Test(whole, temporary_hidden_and_odd_entries_are_ignored)
 {
     Inbox *inbox = given_watched_inbox(NULL, HOUR_MS);

@@ -181,12 +181,11 @@ static void *open_schedule(const Trigger *trigger)
     Schedule *schedule = g_new0(Schedule, 1);
     const Context *settings = trigger->settings;
     g_autoptr(json_t) identity =
-        json_pack("[s O O O]", trigger->job, json_object_get(settings, "schedule"),
-                  json_object_get(settings, "timezone"), json_object_get(settings, "parameters"));
-    g_autofree char *text = NULL;
+        json_pack("[s O O O O*]", trigger->job, json_object_get(settings, "schedule"),
+                  json_object_get(settings, "timezone"), json_object_get(settings, "parameters"),
+                  json_object_get(settings, "offset"));
+    g_autofree char *text = json_format(identity);
 
-    json_array_append(identity, json_object_get(settings, "offset"));
-    text = json_format(identity);
     schedule->trigger = trigger;
     schedule->key = g_compute_checksum_for_string(G_CHECKSUM_MD5, text, -1);
     schedule_parse(schedule, settings, NULL);

@@ -152,6 +152,18 @@ static bool launch_waiting(const Directory *directory, const json_t *due, Error 
     return true;
 }
 
+static bool any_in_sight(const json_t *due)
+{
+    size_t index;
+    json_t *row;
+
+    json_array_foreach (due, index, row) {
+        if (disk_exists(context_string(row, "location")))
+            return true;
+    }
+    return false;
+}
+
 static bool follow_arrivals(Directory *directory, Error **error)
 {
     const Trigger *trigger = directory->trigger;
@@ -167,7 +179,7 @@ static bool follow_arrivals(Directory *directory, Error **error)
     if (!news)
         return false;
     aside_recorded(directory->aside, taken);
-    if (!context_bool(news, "loading") && json_array_size(due) == 0)
+    if (!context_bool(news, "loading") && !any_in_sight(due))
         directory->follow_at_us = g_get_monotonic_time() + IDLE_US;
     launch_waiting(directory, due, &first);
     json_array_foreach (due, index, row) {
