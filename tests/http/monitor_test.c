@@ -12,7 +12,8 @@ static void given_load_job(void)
 {
     broker_up();
     sql(ROWS_TABLE);
-    given_job("{'name': 'say \\'load\\'', 'parameters': {'file': {'type': 'file'}}, 'steps': [{'name': 'load', 'chunk': 10,"
+    given_job("{'name': 'say \\'load\\'', 'parameters': {'file': {'type': 'file'}}, 'steps': [{'name': "
+              "'load', 'chunk': 10,"
               " 'partitions': 2, 'skip': {'limit': 1}, 'read': {'type': 'csv', 'path': '${file}'},"
               " 'write': {'type': 'table', 'table': 'rows'}}]}");
     given_rows(100);
@@ -33,7 +34,8 @@ Test(http_monitor, metrics_follow_the_work)
     gate_close_at(15);
     assert_reply(http_post(LAUNCH, ROWS), 202, "");
     gate_await_arrival();
-    cr_assert(exposes("queue_depth 1") && exposes("slots_busy 1") && exposes("executions_running{" LABEL "} 1"));
+    cr_assert(exposes("queue_depth 1") && exposes("slots_busy 1") &&
+              exposes("executions_running{" LABEL "} 1"));
     cr_assert_not(exposes("queue_age_seconds 0"));
     gate_open();
     poll_to_end(1);
@@ -88,6 +90,7 @@ Test(http_monitor, a_worker_that_waits_for_its_database_is_alive_but_not_ready)
     proxy_thaw();
     await_readiness(worker);
     cr_assert(exposes("repository_up 1"));
-    sql("SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()");
+    sql("SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE datname = current_database() "
+        "AND pid <> pg_backend_pid()");
     assert_reply(http_post(LAUNCH, ROWS), 202, "");
 }

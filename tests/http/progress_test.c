@@ -4,7 +4,9 @@ static double progress_of(const Program *program)
 {
     const json_t *step = json_array_get(json_object_get(program_json(program), "steps"), 0);
 
-    return json_is_number(json_object_get(step, "progress")) ? json_number_value(json_object_get(step, "progress")) : -1;
+    return json_is_number(json_object_get(step, "progress"))
+               ? json_number_value(json_object_get(step, "progress"))
+               : -1;
 }
 
 /* Four files of 25 records of one length. The table takes those up to 70. */
@@ -25,8 +27,10 @@ TestSuite(progress, .init = given_four_files, .fini = database_down);
 
 static Program *load_in(int partitions)
 {
-    const char *job = given_job(text_of("{'name': 'load', 'steps': [{'name': 'load', 'chunk': 10, 'partitions': %d,"
-        " 'read': {'type': 'csv', 'path': '../in/*.csv'}, 'write': {'type': 'table', 'table': 'rows'}}]}", partitions));
+    const char *job = given_job(text_of(
+        "{'name': 'load', 'steps': [{'name': 'load', 'chunk': 10, 'partitions': %d,"
+        " 'read': {'type': 'csv', 'path': '../in/*.csv'}, 'write': {'type': 'table', 'table': 'rows'}}]}",
+        partitions));
 
     return tranche("run", job, "--json");
 }

@@ -48,10 +48,12 @@ static const json_t *follow(const json_t *node)
 
 static bool has_type(const json_t *value, const json_t *types)
 {
-    static const char *const NAMES[] = {"object", "array", "string", "integer", "number", "boolean", "boolean", "null"};
+    static const char *const NAMES[] = {"object", "array",   "string",  "integer",
+                                        "number", "boolean", "boolean", "null"};
     g_autofree char *allowed = json_format(types);
 
-    return strstr(allowed, NAMES[json_typeof(value)]) || (json_is_integer(value) && strstr(allowed, "number"));
+    return strstr(allowed, NAMES[json_typeof(value)]) ||
+           (json_is_integer(value) && strstr(allowed, "number"));
 }
 
 /* Stricter than JSON Schema: where properties are listed, any other key is undocumented. */
@@ -63,13 +65,16 @@ static void check_schema(const json_t *value, const json_t *schema, const char *
 
     schema = follow(schema);
     cr_assert(schema, "docs/openapi.json does not describe %s", place);
-    cr_assert(has_type(value, json_object_get(schema, "type")), "docs/openapi.json gives %s another type", place);
+    cr_assert(has_type(value, json_object_get(schema, "type")), "docs/openapi.json gives %s another type",
+              place);
     json_array_foreach (json_object_get(schema, "required"), index, part)
-        cr_assert(json_object_get(value, json_string_value(part)), "%s lacks %s", place, json_string_value(part));
+        cr_assert(json_object_get(value, json_string_value(part)), "%s lacks %s", place,
+                  json_string_value(part));
     json_array_foreach (value, index, part)
         check_schema(part, json_object_get(schema, "items"), place);
     json_object_foreach (json_object_get(schema, "properties") ? (json_t *)value : NULL, key, part)
-        check_schema(part, json_object_get(json_object_get(schema, "properties"), key), text_of("%s.%s", place, key));
+        check_schema(part, json_object_get(json_object_get(schema, "properties"), key),
+                     text_of("%s.%s", place, key));
 }
 
 static const json_t *operation_of(const char *method, const char *path)
@@ -91,7 +96,8 @@ static const json_t *operation_of(const char *method, const char *path)
 static void check_reply(const char *method, const char *path, const Reply *reply)
 {
     const json_t *responses = json_object_get(operation_of(method, path), "responses");
-    const json_t *response = json_object_get(responses, reply->status >= 400 ? "default" : DB_LONG(reply->status));
+    const json_t *response =
+        json_object_get(responses, reply->status >= 400 ? "default" : DB_LONG(reply->status));
     void *content = json_object_iter(json_object_get(follow(response), "content"));
 
     if (!responses || reply->status == 0)
@@ -117,7 +123,8 @@ Reply http_send(const char *method, const char *path, const char *body, const ch
 
     if (!gap)
         return (Reply){0, "", ""};
-    Reply reply = {(int)g_ascii_strtoll(out + strlen("HTTP/1.1 "), NULL, 10), text_of("%.*s", (int)(gap - out), out), gap + 4};
+    Reply reply = {(int)g_ascii_strtoll(out + strlen("HTTP/1.1 "), NULL, 10),
+                   text_of("%.*s", (int)(gap - out), out), gap + 4};
 
     if (strstr(reply.headers, "application/json"))
         reply.json = kept(json_loads(reply.body, 0, NULL), json_release);
@@ -127,7 +134,8 @@ Reply http_send(const char *method, const char *path, const char *body, const ch
 
 json_t *assert_reply_at(const char *file, int line, Reply reply, int status, const char *part)
 {
-    cr_assert_eq(reply.status, status, "%s:%d: status %d, not %d: %s", file, line, reply.status, status, reply.body);
+    cr_assert_eq(reply.status, status, "%s:%d: status %d, not %d: %s", file, line, reply.status, status,
+                 reply.body);
     assert_contains_at(file, line, reply.body, part);
     return reply.json;
 }
@@ -137,6 +145,7 @@ json_t *poll_to_end(int64_t id)
     const char *path = text_of("/api/executions/%" PRId64, id);
     json_t *execution = NULL;
 
-    await(!status_is_running(status_parse(context_string(execution = assert_reply(http_get(path), 200, ""), "status"))));
+    await(!status_is_running(
+        status_parse(context_string(execution = assert_reply(http_get(path), 200, ""), "status"))));
     return execution;
 }

@@ -19,7 +19,8 @@ typedef struct {
 
 /* A body is in the form that json_of takes, or NULL. What follows are further options for curl. */
 #define http_get(path, ...) http_send("GET", path, NULL, (const char *const[]){"-s", ##__VA_ARGS__, NULL})
-#define http_post(path, body, ...) http_send("POST", path, body, (const char *const[]){"-s", ##__VA_ARGS__, NULL})
+#define http_post(path, body, ...)                                                                           \
+    http_send("POST", path, body, (const char *const[]){"-s", ##__VA_ARGS__, NULL})
 Reply http_send(const char *method, const char *path, const char *body, const char *const *options);
 
 /* Checks the status, and that the body holds `part`. Returns the body as JSON. */

@@ -18,8 +18,8 @@ const char *call_header(const Call *call, const char *name)
 }
 
 /* Stops at a name or value that cannot be decoded, and drops the query. */
-static enum MHD_Result take_argument(void *data, enum MHD_ValueKind kind G_GNUC_UNUSED, const char *escaped_key,
-                                     const char *escaped_value)
+static enum MHD_Result take_argument(void *data, enum MHD_ValueKind kind G_GNUC_UNUSED,
+                                     const char *escaped_key, const char *escaped_value)
 {
     Call *call = data;
     g_autofree char *key = g_uri_unescape_string(escaped_key, NULL);
@@ -44,7 +44,8 @@ json_t *call_query(const Call *call, const Setting *settings, Error **error)
         const char *text = context_string(call->query, setting->name);
         gint64 number;
 
-        if (text && setting->kind == SETTING_NUMBER && g_ascii_string_to_signed(text, 10, 0, G_MAXINT64, &number, NULL))
+        if (text && setting->kind == SETTING_NUMBER &&
+            g_ascii_string_to_signed(text, 10, 0, G_MAXINT64, &number, NULL))
             context_set_long(call->query, setting->name, number);
     }
     return settings_apply(settings, call->query, NULL, "", error);
@@ -52,7 +53,8 @@ json_t *call_query(const Call *call, const Setting *settings, Error **error)
 
 json_t *call_body(const Call *call, Error **error)
 {
-    g_autoptr(json_t) body = call->body->len ? json_parse(call->body->str, call->body->len, error) : json_object();
+    g_autoptr(json_t) body =
+        call->body->len ? json_parse(call->body->str, call->body->len, error) : json_object();
 
     if (!body)
         error_prefix(error, "the body is not JSON: ");

@@ -41,7 +41,8 @@ bool executions_list(Call *call, Error **error)
     bool more = json_array_remove(summaries, limit) == 0;
     json_t *before = more ? json_object_get(json_array_get(summaries, limit - 1), "execution_id") : NULL;
 
-    return call_reply_json(call, MHD_HTTP_OK, json_pack("{so sO?}", "executions", summaries, "before", before));
+    return call_reply_json(call, MHD_HTTP_OK,
+                           json_pack("{so sO?}", "executions", summaries, "before", before));
 }
 
 /* Names, types and transitions only: a step's settings may hold what not everyone should see. */

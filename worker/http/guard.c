@@ -30,7 +30,8 @@ static bool is_cross_site(const Call *call, const char *authority)
         return false;
     if (site)
         return strcmp(site, "same-origin") != 0 && strcmp(site, "none") != 0;
-    return origin && (!origin_authority || g_ascii_strcasecmp(origin_authority + strlen("://"), authority) != 0);
+    return origin &&
+           (!origin_authority || g_ascii_strcasecmp(origin_authority + strlen("://"), authority) != 0);
 }
 
 bool guard_check_site(Call *call)
@@ -39,12 +40,14 @@ bool guard_check_site(Call *call)
 
     if (authority && !is_ours(call->config, authority)) {
         g_autofree char *reason = g_strdup_printf(
-            "the Host \"%s\" is not this worker's; if it should be, list the name in --http-hosts", authority);
+            "the Host \"%s\" is not this worker's; if it should be, list the name in --http-hosts",
+            authority);
 
         return !call_refuse(call, MHD_HTTP_FORBIDDEN, "forbidden", reason);
     }
     return !is_cross_site(call, authority ? authority : "") ||
-           !call_refuse(call, MHD_HTTP_FORBIDDEN, "forbidden", "requests from another site's pages are refused");
+           !call_refuse(call, MHD_HTTP_FORBIDDEN, "forbidden",
+                        "requests from another site's pages are refused");
 }
 
 static void digest(const char *text, guint8 bytes[DIGEST_BYTES])

@@ -14,9 +14,10 @@ static Address *resolve(const char *given, Error **error)
     Address *found = NULL;
     int port = -1;
 
-    if (strchr(given, '/') || !g_uri_split(uri, G_URI_FLAGS_NONE, NULL, NULL, &host, &port, NULL, NULL, NULL, NULL) || port < 0) {
-        error_raise(error, ERROR_USAGE, "--http: \"%s\" is not a port or HOST:PORT, such as 8080 or 0.0.0.0:8080",
-                    given);
+    if (strchr(given, '/') ||
+        !g_uri_split(uri, G_URI_FLAGS_NONE, NULL, NULL, &host, &port, NULL, NULL, NULL, NULL) || port < 0) {
+        error_raise(error, ERROR_USAGE,
+                    "--http: \"%s\" is not a port or HOST:PORT, such as 8080 or 0.0.0.0:8080", given);
         return NULL;
     }
     int failure = getaddrinfo(*host && strcmp(host, "localhost") != 0 ? host : "127.0.0.1", DB_LONG(port),
@@ -32,18 +33,21 @@ static bool is_loopback(const struct sockaddr *address)
     const struct sockaddr_in *four = (const void *)address;
     const struct sockaddr_in6 *six = (const void *)address;
 
-    return address->sa_family == AF_INET6 ? IN6_IS_ADDR_LOOPBACK(&six->sin6_addr)
-                                          : ntohl(four->sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+    return address->sa_family == AF_INET6
+               ? IN6_IS_ADDR_LOOPBACK(&six->sin6_addr)
+               : ntohl(four->sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
 }
 
 static bool check_token(const char *token, const Address *address, Error **error)
 {
     if (token)
         return g_regex_match_simple("^[!-~]+\\z", token, G_REGEX_RAW, 0) ||
-               error_set(error, ERROR_USAGE, "--http-token: a token is printable ASCII, without spaces or line breaks");
+               error_set(error, ERROR_USAGE,
+                         "--http-token: a token is printable ASCII, without spaces or line breaks");
     return is_loopback(address->ai_addr) ||
            error_set(error, ERROR_USAGE,
-                     "--http: anyone who reaches that address could launch jobs; set TRANCHE_HTTP_TOKEN, such as to the "
+                     "--http: anyone who reaches that address could launch jobs; set TRANCHE_HTTP_TOKEN, "
+                     "such as to the "
                      "output of `openssl rand -hex 16`, or listen on 127.0.0.1");
 }
 
@@ -58,7 +62,8 @@ int listener_open(const Config *config, Error **error)
     if (listener >= 0 && setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
         bind(listener, address->ai_addr, address->ai_addrlen) == 0 && listen(listener, SOMAXCONN) == 0)
         return listener;
-    error_raise(error, ERROR_FAILED, "--http: cannot listen on %s: %s", config->given.http, g_strerror(errno));
+    error_raise(error, ERROR_FAILED, "--http: cannot listen on %s: %s", config->given.http,
+                g_strerror(errno));
     if (listener >= 0)
         close(listener);
     return -1;

@@ -58,14 +58,19 @@ static void append_cluster(GString *out, const json_t *load, json_t *jobs)
     json_t *figures;
 
     for (size_t i = 0; i < G_N_ELEMENTS(LOAD_GAUGES); i++)
-        append_gauge(out, LOAD_GAUGES[i][0], LOAD_GAUGES[i][1], json_number_value(json_object_get(load, LOAD_GAUGES[i][0])));
+        append_gauge(out, LOAD_GAUGES[i][0], LOAD_GAUGES[i][1],
+                     json_number_value(json_object_get(load, LOAD_GAUGES[i][0])));
     json_object_foreach (jobs, job, figures)
         context_set_long(figures, "failed",
-                         status_parse(context_string(json_object_get(figures, "last"), "status")) == STATUS_FAILED);
-    append_job_gauge(out, jobs, "running", "executions_running", "Executions that have started and not ended.");
+                         status_parse(context_string(json_object_get(figures, "last"), "status")) ==
+                             STATUS_FAILED);
+    append_job_gauge(out, jobs, "running", "executions_running",
+                     "Executions that have started and not ended.");
     append_job_gauge(out, jobs, "waiting", "executions_waiting", "Executions that wait for their turn.");
-    append_job_gauge(out, jobs, "failed", "job_failed", "Whether the job's latest execution that ended is FAILED.");
-    append_job_gauge(out, jobs, "completed_at", "job_completed_timestamp_seconds", "When the job last completed.");
+    append_job_gauge(out, jobs, "failed", "job_failed",
+                     "Whether the job's latest execution that ended is FAILED.");
+    append_job_gauge(out, jobs, "completed_at", "job_completed_timestamp_seconds",
+                     "When the job last completed.");
 }
 
 /* It is needed most when the database is away, so then it gives what it can. */

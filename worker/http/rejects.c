@@ -17,7 +17,8 @@ static const Setting PAGE_SETTINGS[] = {
     {0},
 };
 
-static const char *const COLUMNS[] = {"step", "source", "line", "column", "kind", "sqlstate", "reason", "raw"};
+static const char *const COLUMNS[] = {"step", "source",   "line",   "column",
+                                      "kind", "sqlstate", "reason", "raw"};
 
 static bool find_execution(const Call *call, int64_t *id, Error **error)
 {
@@ -35,7 +36,8 @@ bool rejects_list(Call *call, Error **error)
 
     if (!query || !find_execution(call, &id, error))
         return false;
-    json_t *page = history_reject_page(call->ledger->repo, id, context_long(query, "offset", 0), (int64_t)limit + 1, error);
+    json_t *page = history_reject_page(call->ledger->repo, id, context_long(query, "offset", 0),
+                                       (int64_t)limit + 1, error);
     bool more = json_array_remove(page, limit) == 0;
 
     return page && call_reply_json(call, MHD_HTTP_OK, json_pack("{so sb}", "rejects", page, "more", more));
@@ -71,10 +73,12 @@ static void add_reject(const StoredReject *reject, void *sheet)
 
 static bool spool_failed(Error **error)
 {
-    return error_set(error, ERROR_FAILED, "cannot write a temporary file in %s: %s", g_get_tmp_dir(), g_strerror(errno));
+    return error_set(error, ERROR_FAILED, "cannot write a temporary file in %s: %s", g_get_tmp_dir(),
+                     g_strerror(errno));
 }
 
-/* It goes through a nameless file, so that it takes no memory and a slow client holds no database connection. */
+/* It goes through a nameless file, so that it takes no memory and a slow client holds no database connection.
+ */
 bool rejects_download(Call *call, Error **error)
 {
     g_auto(Sheet) sheet = {NULL, csv_format(',', true), g_string_new("\xEF\xBB\xBF")};
@@ -97,7 +101,8 @@ bool rejects_download(Call *call, Error **error)
         return spool_failed(error);
     g_autofree char *disposition = g_strdup_printf("attachment; filename=\"rejects-%" PRId64 ".csv\"", id);
 
-    call_reply(call, MHD_HTTP_OK, "text/csv; charset=utf-8", MHD_create_response_from_fd((size_t)ftell(sheet.file), copy));
+    call_reply(call, MHD_HTTP_OK, "text/csv; charset=utf-8",
+               MHD_create_response_from_fd((size_t)ftell(sheet.file), copy));
     MHD_add_response_header(call->reply, "Content-Disposition", disposition);
     return true;
 }
