@@ -3,14 +3,13 @@
 #include "core/json.h"
 #include "core/names.h"
 
-extern const ReaderType __attribute__((weak)) csv_reader, fixed_reader, jsonl_reader, json_reader,
-    query_reader;
-extern const ProcessorType __attribute__((weak)) filter_processor, validate_processor, trim_processor,
-    upper_processor, lower_processor, replace_processor, default_processor, rename_processor, drop_processor,
-    set_processor, sql_processor;
-extern const WriterType __attribute__((weak)) table_writer, sql_writer, csv_writer, fixed_writer,
-    jsonl_writer, json_writer, multi_writer;
-extern const TaskType __attribute__((weak)) sql_task, command_task, file_task;
+extern const ReaderType csv_reader, fixed_reader, jsonl_reader, json_reader, query_reader;
+extern const ProcessorType filter_processor, validate_processor, trim_processor, upper_processor,
+    lower_processor, replace_processor, default_processor, rename_processor, drop_processor, set_processor,
+    sql_processor;
+extern const WriterType table_writer, sql_writer, csv_writer, fixed_writer, jsonl_writer, json_writer,
+    multi_writer;
+extern const TaskType sql_task, command_task, file_task;
 
 static const struct {
     Role role;
@@ -58,8 +57,7 @@ static GPtrArray *types_of(Role role)
         for (size_t i = 0; i < G_N_ELEMENTS(current); i++)
             current[i] = g_ptr_array_new();
         for (size_t i = 0; i < G_N_ELEMENTS(BUILT_IN); i++)
-            if (BUILT_IN[i].type)
-                g_ptr_array_add(current[BUILT_IN[i].role], (void *)BUILT_IN[i].type);
+            g_ptr_array_add(current[BUILT_IN[i].role], (void *)BUILT_IN[i].type);
         g_once_init_leave(&filled, 1);
     }
     return current[role];

@@ -110,13 +110,15 @@ Test(flow, branches_run_at_the_same_time)
 Test(flow, hooks_run_around_steps_and_the_job)
 {
     given_job(
-        "{'name': 'j', 'hooks': {'before': " TASK("open") ", 'after': " TASK("close") ", 'failure': " TASK("a"
-                                                                                                           "l"
-                                                                                                           "a"
-                                                                                                           "r"
-                                                                                                           "m") "}, 'steps': [" STEP(
-            "a", ", 'hooks': {'before': [" TASK("pre1") "," TASK("pre2") "], 'after': " TASK(
-                     "post") ", 'failure': " TASK("undo") "}") "," STEP("b", "") "]}");
+        "{'name': 'j', 'hooks': {'before': " TASK("open") ", 'after': " TASK("close") ", 'failure': " TASK(
+            "a"
+            "l"
+            "a"
+            "r"
+            "m") "}, 'steps': [" STEP("a",
+                                      ", 'hooks': {'before': [" TASK("pre1") "," TASK(
+                                          "pre2") "], 'after': " TASK("post") ", 'failure': " TASK("undo") "}") "," STEP("b",
+                                                                                                                         "") "]}");
 
     cr_assert_str_eq(run(1, "pre2"), "open pre1 undo alarm");
     cr_assert_str_eq(run(1, "a undo"), "open pre1 pre2 alarm");
@@ -180,7 +182,7 @@ static void survive_kills(const char *expected)
         killed = program_running(job);
         if (killed)
             program_wait(program_signal(job, SIGKILL));
-        gate_open();
+        sql("SELECT pg_advisory_unlock(7)");
         await(tranche("run", "j")->status < 4);
         cr_assert_str_eq(sql("SELECT string_agg(name, ' ' ORDER BY name) FROM trail"), expected,
                          "after kill %d", nth);

@@ -167,3 +167,25 @@ Test(restart, uses_the_job_file_as_it_is_now)
     assert_exit(0, tranche("restart", "1"));
     assert_contains(assert_exit(3, tranche("restart", "2"))->err, "already complete");
 }
+
+Test(restart, column_that_changes_its_type_between_chunks_is_not_misread)
+{
+    given_rows(300);
+    gate_close_at(50);
+    Program *run = start_tranche("import", "rows.csv", "rows", "--chunk", "100");
+
+    gate_await_arrival();
+    Program *alter = start("psql", g_getenv("TRANCHE_DB"), "-c",
+                           "DROP TRIGGER gate ON rows; ALTER TABLE rows ALTER id TYPE real");
+
+    await_query("SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event = "
+                "'relation'",
+                "1");
+    gate_open();
+    assert_exit(0, alter);
+
+    assert_contains(assert_exit(1, run)->err,
+                    "column \"id\" of table public.\"rows\" has changed its type during the load");
+    assert_exit(0, tranche("restart", "1"));
+    assert_all_rows(300);
+}

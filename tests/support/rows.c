@@ -19,24 +19,18 @@ void edit_file(const char *path, const char *text, const char *replacement)
 
 void gate_close_at(int id)
 {
-    sql(text_of(
-        "CREATE FUNCTION gate() RETURNS trigger LANGUAGE plpgsql AS "
-        "$$ BEGIN PERFORM pg_advisory_xact_lock_shared(7); RETURN NEW; END $$;"
-        "CREATE TRIGGER gate BEFORE INSERT ON rows FOR EACH ROW WHEN (NEW.id = %d) EXECUTE FUNCTION gate();"
-        "SELECT pg_advisory_lock(7)",
-        id));
+    given_barrier("gate", text_of("BEFORE INSERT ON rows FOR EACH ROW WHEN (NEW.id = %d)", id));
+    barrier_close("gate");
 }
 
 void gate_await_arrival(void)
 {
-    await_query("SELECT count(*) > 0 FROM pg_stat_activity WHERE datname = current_database() AND wait_event "
-                "= 'advisory'",
-                "t");
+    await_barrier("gate");
 }
 
 void gate_open(void)
 {
-    sql("SELECT pg_advisory_unlock(7)");
+    barrier_open("gate");
 }
 
 const char *latest_steps(void)

@@ -1,6 +1,7 @@
 /* A file of numbered rows, a table for it, and a gate that holds a load at a chosen row. */
 #pragma once
 
+#include "tests/support/barrier.h"
 #include "tests/support/program.h"
 
 #define ROWS_TABLE "CREATE TABLE rows (id int PRIMARY KEY, name text)"
@@ -16,7 +17,7 @@ void edit_file(const char *path, const char *text, const char *replacement);
     assert_query("SELECT count(*), count(DISTINCT id), min(id), max(id) FROM rows",                          \
                  text_of("%d|%d|1|%d", count, count, count))
 
-/* Makes whoever inserts this id into `rows` wait until gate_open. */
+/* Makes whoever inserts this id into `rows` wait at the barrier "gate" until gate_open. */
 void gate_close_at(int id);
 void gate_await_arrival(void);
 void gate_open(void);

@@ -207,8 +207,8 @@ Test(main_job, worker_without_a_data_folder_takes_no_path)
 
 Test(main_job, stop_reaches_every_worker)
 {
-    gate_close_at(0);
-    sql("CREATE TRIGGER all_wait BEFORE INSERT ON rows FOR EACH ROW EXECUTE FUNCTION gate()");
+    given_barrier("gate", "BEFORE INSERT ON rows FOR EACH ROW");
+    barrier_close("gate");
     given_worker("--slots", "1");
     given_worker("--slots", "1");
     int64_t id = submit("load", text_of("file=%s", given_rows(600)));

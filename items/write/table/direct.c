@@ -1,6 +1,7 @@
 #include "items/write/table/direct.h"
 
 #include "items/write/table/merge.h"
+#include "sql/table.h"
 
 /* Below this many rows, a statement for each is cheaper than a temporary table. */
 #define SPOOL_ROWS 300
@@ -45,6 +46,35 @@ static void plan_spool(Load *load, json_t *plan)
         context_set_string(plan, "update", load_text(load, BY_INDEX "; %s", update));
 }
 
+static void plan_types(const Load *load, json_t *plan)
+{
+    g_autoptr(json_t) types = json_object();
+
+    for (guint i = 0; i < load->fed->len; i++) {
+        const Column *column = load->fed->pdata[i];
+
+        context_set_long(types, column->name, column->type);
+    }
+    g_autofree char *text = json_format(types);
+
+    context_set_string(plan, "table", load->target->qualified);
+    context_set_string(plan, "types", text);
+}
+
+bool direct_check_types(const Env *env, Error **error)
+{
+    const json_t *plan = json_object_get(env->plan, "direct");
+    const char *table = context_string(plan, "table");
+    g_autoptr(PGresult) retyped = db_query(env_transaction(env), SQL_TABLE_RETYPED,
+                                           DB_ARGS(table, context_string(plan, "types")), error);
+
+    return retyped &&
+           (PQntuples(retyped) == 0 ||
+            error_set(error, ERROR_FAILED,
+                      "column \"%s\" of table %s has changed its type during the load; restart the job",
+                      db_text(retyped, 0, 0), table));
+}
+
 void direct_plan(Load *load)
 {
     const Target *target = load->target;
@@ -53,6 +83,7 @@ void direct_plan(Load *load)
     json_t *plan = json_object();
 
     json_object_set_new(load->env->plan, "direct", plan);
+    plan_types(load, plan);
     if (statement_triggers)
         context_set_string(
             plan, "trial",

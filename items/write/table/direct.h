@@ -26,3 +26,7 @@ typedef struct {
 } Direct;
 
 Outcome direct_write(Direct *direct, const Env *env, Batch batch, Refusal *refusal, Error **error);
+
+/* Binary COPY would store a value as whatever type its column has by then. Call this before the commit, while
+ * the write's lock keeps the table from being altered. */
+bool direct_check_types(const Env *env, Error **error);

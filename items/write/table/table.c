@@ -172,8 +172,9 @@ static bool table_flush(void *self, const Chunk *chunk, Context *state, Error **
     Writer *writer = self;
     Batch batch = {chunk, &writer->lanes[chunk->lane], {0, chunk->count}};
 
-    return writer->stage ? stage_flush(writer->stage, batch, state, error)
-                         : sequences_pass_batch(writer->env, batch, error);
+    return writer->stage
+               ? stage_flush(writer->stage, batch, state, error)
+               : direct_check_types(writer->env, error) && sequences_pass_batch(writer->env, batch, error);
 }
 
 const WriterType table_writer = {
