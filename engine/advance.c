@@ -68,6 +68,14 @@ static bool decide_advance(const JobState *state, const void *request G_GNUC_UNU
     return true;
 }
 
+static void log_ending(const JobState *state, const char *exit_code)
+{
+    LogScope outer = log_enter((LogScope){state->job, state->execution.id});
+
+    log_info("execution %" PRId64 " of %s ended %s", state->execution.id, state->job, exit_code);
+    log_enter(outer);
+}
+
 bool advance(Ledger *ledger, int64_t execution_id, bool *over, Error **error)
 {
     for (int64_t id = execution_id; id;) {
@@ -80,8 +88,7 @@ bool advance(Ledger *ledger, int64_t execution_id, bool *over, Error **error)
         bool ends = change && !status_is_running(status_parse(context_string(change, "status")));
 
         if (ends && !execution->runner)
-            log_info("execution %" PRId64 " of %s ended %s", id, decision.state->job,
-                     context_string(change, "exit_code"));
+            log_ending(decision.state, context_string(change, "exit_code"));
         if (over && id == execution_id)
             *over = ends || !execution->active;
         id = change || !execution->active ? execution->next_in_line : 0;

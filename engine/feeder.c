@@ -1,5 +1,7 @@
 #include "engine/feeder.h"
 
+#include "core/log.h"
+
 /* An automatic chunk: large enough that a commit costs little, small enough that memory stays flat. */
 #define AUTO_ROWS 25000
 #define AUTO_BYTES (4 << 20)
@@ -19,6 +21,7 @@ struct Feeder {
     Batch batches[CHUNK_LANES];
     Batch *lent;
     GAsyncQueue *empty, *filled;
+    LogScope scope;
     GThread *thread;
     atomic_bool closing, reading;
 };
@@ -42,6 +45,7 @@ static void *feed(void *data)
 {
     Feeder *feeder = data;
 
+    log_enter(feeder->scope);
     while (feeder->reading) {
         Batch *batch = g_async_queue_pop(feeder->empty);
 
@@ -95,6 +99,7 @@ Batch *feeder_next(Feeder *feeder, Error **error)
         /* There is nothing yet to overlap the first chunk with, and a small input needs no thread at all. */
         feeder->lent = &feeder->batches[0];
         feeder->reading = fill(feeder, feeder->lent);
+        feeder->scope = log_current_scope();
         if (feeder->reading)
             feeder->thread = g_thread_new("feeder", feed, feeder);
     }

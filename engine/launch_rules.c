@@ -147,8 +147,10 @@ bool decide_launch(const JobState *state, const void *request, Changes *changes,
         return false;
     if (!is_closed(state))
         return resume(state, candidate, changes, error);
-    /* Of what Spring completed the content is unknown, so it counts as the same. */
-    bool comparable = state->outcome != NULL && (state->execution.definition || !state->execution.id);
+    /* Of what Spring completed the content is unknown, so it counts as the same, also once it is purged. */
+    bool springs = state->execution.id ? !state->execution.definition
+                                       : !state->files && g_strcmp0(state->outcome, "COMPLETED") == 0;
+    bool comparable = state->outcome && !springs;
 
     if (candidate->request->again ||
         (comparable && (files_look_changed(state, candidate) || may_be_elsewhere(state, candidate))))

@@ -87,16 +87,21 @@ static bool set_file(rd_kafka_conf_t *conf, const char *path, Error **error)
     return true;
 }
 
-static void warn_of_scram(const rd_kafka_conf_t *conf)
+const char *kafka_config_trap(const rd_kafka_conf_t *conf)
+{
+    if (rd_kafka_version() < FIRST_VERSION_WITH_SOUND_SCRAM && has_value(conf, "sasl.mechanisms", "SCRAM"))
+        return "this librdkafka cannot log in to Kafka 4 with SCRAM; use librdkafka 2.6.1 or newer, or "
+               "another mechanism";
+    return NULL;
+}
+
+static void warn_of_trap(const rd_kafka_conf_t *conf)
 {
     static atomic_flag warned = ATOMIC_FLAG_INIT;
+    const char *trap = kafka_config_trap(conf);
 
-    if (rd_kafka_version() < FIRST_VERSION_WITH_SOUND_SCRAM && has_value(conf, "sasl.mechanisms", "SCRAM") &&
-        !atomic_flag_test_and_set(&warned))
-        log_warn(
-            "librdkafka %s cannot log in to Kafka 4 with SCRAM; use librdkafka 2.6.1 or newer, or another "
-            "mechanism",
-            rd_kafka_version_str());
+    if (trap && !atomic_flag_test_and_set(&warned))
+        log_warn("%s", trap);
 }
 
 rd_kafka_conf_t *kafka_config_new(const KafkaSettings *settings, const KafkaProperty *fixed, Error **error)
@@ -113,6 +118,6 @@ rd_kafka_conf_t *kafka_config_new(const KafkaSettings *settings, const KafkaProp
         return NULL;
     }
     set_all(conf, fixed);
-    warn_of_scram(conf);
+    warn_of_trap(conf);
     return g_steal_pointer(&conf);
 }

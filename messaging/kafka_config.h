@@ -14,3 +14,6 @@ typedef struct {
 /* Our defaults, then the user's file, then `fixed`: what the caller's guarantees rest on. It ends with {0}.
  */
 rd_kafka_conf_t *kafka_config_new(const KafkaSettings *settings, const KafkaProperty *fixed, Error **error);
+
+/* Why these properties are known not to work, or NULL. */
+const char *kafka_config_trap(const rd_kafka_conf_t *conf);

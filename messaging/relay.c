@@ -3,6 +3,7 @@
 #include "core/bell.h"
 #include "core/log.h"
 #include "core/outage.h"
+#include "engine/launch.h"
 #include "engine/summary.h"
 #include "repo/outbox.h"
 
@@ -31,7 +32,12 @@ static bool add_summary(Relay *relay, json_t *event, Error **error)
     if (json_array_size(json_object_get(summary, "steps")) > EVENT_STEPS_MAX)
         json_object_del(summary, "steps");
     json_object_update(event, summary);
-    return summary || error_is(cause, ERROR_NOT_FOUND) || error_pass(error, &cause);
+    if (!error_is(cause, ERROR_NOT_FOUND))
+        return summary || error_pass(error, &cause);
+    context_set_string(event, "code", refusal_code(ERROR_COMPLETE));
+    context_set_string(event, "reason",
+                       "this request was carried out before, and its history has been purged");
+    return true;
 }
 
 static bool send_event(Relay *relay, const char *kind, json_t *facts, Error **error)

@@ -135,6 +135,21 @@ GPtrArray *catalog_jobs(Catalog *catalog)
     return snapshot(catalog, false, NULL, NULL);
 }
 
+GPtrArray *catalog_problems(Catalog *catalog)
+{
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&catalog->lock);
+    g_autoptr(GList) entries = g_hash_table_get_values(catalog->entries);
+    GPtrArray *problems = g_ptr_array_new_with_free_func(g_free);
+
+    for (const GList *link = entries; link; link = link->next) {
+        const Entry *entry = link->data;
+
+        if (entry->problem)
+            g_ptr_array_add(problems, g_strdup(entry->problem));
+    }
+    return problems;
+}
+
 static void refuse_unknown(const GPtrArray *jobs, const char *name, const char *problem, Error **error)
 {
     g_autofree const char **names = g_new0(const char *, jobs->len + 1);

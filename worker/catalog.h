@@ -16,3 +16,6 @@ Job *catalog_find(Catalog *catalog, const char *name, Error **error);
 
 /* A reference to each job, in the order of their names. */
 GPtrArray *catalog_jobs(Catalog *catalog);
+
+/* What is wrong with each file that cannot be loaded, as texts. */
+GPtrArray *catalog_problems(Catalog *catalog);

@@ -8,6 +8,7 @@
 
 #define SLOTS_MAX 256
 #define LEASE_LEAST_MS 1000
+#define RETENTION_LEAST_MS 1000
 #define AT(member) offsetof(ConfigTexts, member)
 
 const ConfigOption CONFIG_OPTIONS[] = {
@@ -37,9 +38,15 @@ const ConfigOption CONFIG_OPTIONS[] = {
     {"http", AT(http), "[HOST:]PORT", NULL,
      "Where a worker serves the API, the console and the metrics. A port alone means 127.0.0.1."},
     {"http-token", AT(http_token), "TOKEN", NULL,
-     "What HTTP requests must send as a bearer token; needed beyond loopback. Prefer the variable, since other users can see flags."},
+     "What HTTP requests must send as a bearer token; needed beyond loopback. Prefer the variable, since "
+     "other users can see flags."},
     {"http-hosts", AT(http_hosts), "NAME,...", NULL,
-     "Names under which the worker may be called, besides localhost, its host's name and addresses. A * matches any text."},
+     "Names under which the worker may be called, besides localhost, its host's name and addresses. A * "
+     "matches any text."},
+    {"retention", AT(retention), "DURATION", NULL,
+     "How long a worker keeps the history of instances that completed or were abandoned, such as 30d. By "
+     "default, for ever."},
+    {"log", AT(log), "text|json", "text", "The form of the lines on stderr."},
     {"sweep", AT(sweep), "on|off", "on",
      "With off, a worker acts only on messages and makes up for no loss. For diagnosis."},
     {0},
@@ -55,6 +62,14 @@ char *config_variable(const ConfigOption *option)
     g_autofree char *name = g_strconcat("tranche-", option->flag, NULL);
 
     return g_strdelimit(g_ascii_strup(name, -1), "-", '_');
+}
+
+char *config_help(const ConfigOption *option)
+{
+    g_autofree char *variable = config_variable(option);
+
+    return g_strdup_printf("%s [%s%s%s]", option->help, variable, option->fallback ? ", default " : "",
+                           option->fallback ? option->fallback : "");
 }
 
 static bool check(const char *flag, const char *text, const char *pattern, const char *expected,
@@ -118,6 +133,7 @@ bool config_resolve(Config *config, Error **error)
     config->kafka = (KafkaSettings){given->brokers, given->kafka_config};
     config->migrate = strcmp(given->migrate, "never") == 0 ? MIGRATE_NEVER : MIGRATE_AUTO;
     config->memory = strcmp(given->repo, "memory") == 0;
+    config->json_log = strcmp(given->log, "json") == 0;
     config->sweep = strcmp(given->sweep, "off") != 0;
     g_autofree char *host = g_utf8_make_valid(g_get_host_name(), -1);
 
@@ -134,6 +150,9 @@ bool config_resolve(Config *config, Error **error)
                  "a name of letters, digits, ., _ and -", error) &&
            parse_duration("lease", given->lease, LEASE_LEAST_MS, &config->lease_ms, error) &&
            parse_duration("patience", given->patience, 1, &config->patience_ms, error) &&
+           check("log", given->log, "(text|json)$", "text or json", error) &&
+           (!given->retention || parse_duration("retention", given->retention, RETENTION_LEAST_MS,
+                                                &config->retention_ms, error)) &&
            parse_slots(config, error);
 }
 

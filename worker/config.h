@@ -11,6 +11,7 @@ typedef struct {
     char *db, *repo, *schema, *table_prefix, *migrate;
     char *brokers, *kafka_config, *topic_prefix;
     char *jobs, *plugins, *data, *slots, *lease, *patience, *sweep;
+    char *retention, *log;
     char *http, *http_token, *http_hosts;
 } ConfigTexts;
 
@@ -31,12 +32,15 @@ typedef struct {
     KafkaSettings kafka;
     int slots;
     int64_t lease_ms, patience_ms;
+    int64_t retention_ms; /* 0: for ever */
+    bool json_log;
     bool sweep;
     char *process_name; /* host and process id */
 } Config;
 
-/* Free it with g_free. */
+/* Its variable's name, and its help with that name and the default. Free them with g_free. */
 char *config_variable(const ConfigOption *option);
+char *config_help(const ConfigOption *option);
 
 /* Completes `given` from the environment and the defaults, and checks it. */
 bool config_resolve(Config *config, Error **error);

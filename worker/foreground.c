@@ -5,7 +5,9 @@
 #include "engine/advance.h"
 #include "engine/control.h"
 #include "engine/discard.h"
+#include "engine/summary.h"
 #include "repo/memory/memory.h"
+#include "worker/progress.h"
 #include "worker/signals.h"
 #include "worker/slots/pool.h"
 
@@ -23,6 +25,7 @@ typedef struct {
     int64_t execution_id;
     atomic_bool over, misdefined;
     bool stop_sent;
+    Progress progress;
 } Foreground;
 
 static void on_lease_ended(void *data, Ledger *ledger, const Lease *lease, const Executed *executed)
@@ -66,6 +69,14 @@ static bool tend(Foreground *run, Error **error)
     return true;
 }
 
+static void show_progress(Foreground *run)
+{
+    g_autoptr(json_t) summary = summary_load(run->ledger, run->execution_id, NULL);
+    g_autofree char *line = progress_line(&run->progress, summary, g_get_monotonic_time());
+
+    log_set_footer(line);
+}
+
 static bool await_end(Foreground *run, Error **error)
 {
     Outage outage = {"the run"};
@@ -76,6 +87,8 @@ static bool await_end(Foreground *run, Error **error)
 
         if (tend(run, &cause)) {
             outage_over(&outage);
+            if (log_is_watched())
+                show_progress(run);
             continue;
         }
         outage_failed(&outage, cause);
@@ -101,6 +114,7 @@ static bool carry_out(Foreground *run, Error **error)
                                           config->patience_ms, on_lease_ended, run});
     bool ended = await_end(run, error);
 
+    log_set_footer(NULL);
     pool_close(run->pool);
     return ended;
 }

@@ -5,6 +5,7 @@
 #include "core/path.h"
 #include "worker/dispatcher.h"
 #include "worker/http/server.h"
+#include "worker/retention.h"
 #include "worker/signals.h"
 #include "worker/slots/sweeper.h"
 #include "worker/triggers/triggers.h"
@@ -21,7 +22,8 @@ typedef struct {
     Sweeper *sweeper;
     Dispatcher *dispatcher;
     Triggers *triggers;
-    Http *http; /* or NULL */
+    Http *http;           /* or NULL */
+    Retention *retention; /* or NULL */
 } Service;
 
 static char *data_folder(const Config *config, Error **error)
@@ -80,6 +82,8 @@ static void start(Service *service)
         service->sweeper = sweeper_open(ledger->share(ledger), service->pool, service->desk.relay);
     service->dispatcher = dispatcher_open(service->bus, ledger->share(ledger), &service->desk, service->pool);
     service->triggers = triggers_open(&service->desk, service->bus, ledger->share(ledger));
+    if (config->retention_ms)
+        service->retention = retention_open(&config->repo, config->retention_ms);
     log_info("worker %s has %d slots", service->presence.name, service->presence.slots);
 }
 
@@ -137,6 +141,7 @@ static void serve(Service *service)
         beat(service, &outage);
     g_thread_join(leaving);
     g_clear_pointer(&service->http, http_close);
+    g_clear_pointer(&service->retention, retention_close);
     g_clear_pointer(&service->sweeper, sweeper_close);
     pool_close(service->pool);
     presence_leave(service->ledger->repo, &service->presence);

@@ -103,6 +103,11 @@ BEGIN
     ELSE
         SELECT * INTO own FROM tranche_instance WHERE job_name = job AND base_key = p -> 'keys' ->> 0
         ORDER BY generation DESC LIMIT 1;
+        -- What Spring Batch 5 ran keeps its key when it is purged.
+        IF NOT FOUND THEN
+            SELECT * INTO own FROM tranche_instance
+            WHERE job_name = job AND base_key = p -> 'keys' ->> 1 AND generation = 1;
+        END IF;
         instance := coalesce(own.job_instance_id, (
             SELECT max(job_instance_id + 0) FROM batch_job_instance
             WHERE job_name = job AND job_key IN (p -> 'keys' ->> 0, p -> 'keys' ->> 1)));

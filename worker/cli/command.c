@@ -9,14 +9,15 @@
 
 extern const Command init_command, check_command, run_command, submit_command, worker_command, import_command,
     export_command, status_command, history_command, rejects_command, stop_command, restart_command,
-    abandon_command, recover_command, migrate_command;
+    abandon_command, recover_command, migrate_command, purge_command, doctor_command;
 
 const Command *const COMMANDS[] = {
-    &import_command,  &export_command,  &init_command,    &check_command,
-    &run_command,     &submit_command,  &worker_command,  &status_command,
-    &history_command, &rejects_command, &stop_command,    &restart_command,
-    &abandon_command, &recover_command, &migrate_command, NULL,
+    &import_command,  &export_command,  &init_command,    &check_command,   &run_command,    &submit_command,
+    &worker_command,  &status_command,  &history_command, &rejects_command, &stop_command,   &restart_command,
+    &abandon_command, &recover_command, &migrate_command, &purge_command,   &doctor_command, NULL,
 };
+
+const Flag FLAG_JSON = {"json", FLAG_SWITCH, NULL, "Print the result as JSON."};
 
 /* Where GOption leaves one flag. */
 typedef union {
@@ -55,10 +56,7 @@ static void print_overview(FILE *stream)
                 stream);
     for (const Command *const *command = COMMANDS; *command; command++)
         (void)fprintf(stream, "  %-10s %s\n", (*command)->name, (*command)->summary);
-    (void)fputs("\n`tranche COMMAND --help` tells more. Exit status: 0 completed, 1 failed, 2 wrong usage, "
-                "definition\n"
-                "or parameters, 3 already complete, 4 already running, 5 stopped.\n",
-                stream);
+    (void)fputs("\n`tranche COMMAND --help` tells more.\n\nExit status: " EXIT_STATUS_HELP "\n", stream);
 }
 
 static const Command *find_command(const char *name, Error **error)
@@ -121,12 +119,9 @@ static bool parse(const Command *command, char ***argv, Config *config, Invocati
     g_option_context_set_summary(options, command->summary);
     for (size_t i = 0; i < count; i++)
         add_entry(options, &command->flags[i], &parsed[i]);
-    add_entry(options, &(Flag){"json", FLAG_SWITCH, NULL, "Print the result as JSON."}, &json);
+    add_entry(options, &FLAG_JSON, &json);
     for (const ConfigOption *option = CONFIG_OPTIONS; option->flag; option++) {
-        g_autofree char *variable = config_variable(option);
-        char *help =
-            g_strdup_printf("%s [%s%s%s]", option->help, variable, option->fallback ? ", default " : "",
-                            option->fallback ? option->fallback : "");
+        char *help = config_help(option);
 
         g_ptr_array_add(texts, help);
         add_entry(options, &(Flag){option->flag, FLAG_VALUE, option->placeholder, help},
@@ -162,7 +157,11 @@ static ExitStatus run(const Command *command, char **argv, Error **error)
     if (parsed && (count < command->least_arguments ||
                    (command->most_arguments >= 0 && count > command->most_arguments)))
         error_raise(error, ERROR_USAGE, "usage: tranche %s %s", command->name, command->synopsis);
-    if (*error || !config_resolve(&config, error) || !check_repository(command, &config, error) ||
+    bool resolved = !*error && config_resolve(&config, error);
+
+    if (config.json_log)
+        log_set_style(LOG_JSON);
+    if (!resolved || !check_repository(command, &config, error) ||
         !kafka_items_register(&config.kafka, error) || !triggers_register(error) ||
         !config_load_plugins(&config, error))
         return EXIT_USAGE;

@@ -12,6 +12,10 @@ typedef enum {
     EXIT_STOPPED = 5,
 } ExitStatus;
 
+#define EXIT_STATUS_HELP                                                                                     \
+    "0 completed, 1 failed, 2 wrong usage, definition or parameters,\n3 already complete, 4 already "        \
+    "running, 5 stopped."
+
 typedef enum {
     FLAG_SWITCH,
     FLAG_VALUE,
@@ -24,6 +28,9 @@ typedef struct {
     FlagKind kind;
     const char *placeholder, *help;
 } Flag;
+
+/* Every command takes it. */
+extern const Flag FLAG_JSON;
 
 typedef struct {
     const Config *config;

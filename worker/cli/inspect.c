@@ -2,9 +2,15 @@
 #include "core/log.h"
 #include "engine/summary.h"
 #include "worker/cli/report.h"
+#include "worker/progress.h"
+
+#include <stdio.h>
+#include <unistd.h>
 
 #define DEFAULT_LIMIT 20
 #define MOST_RUNNING 1000
+#define WATCH_US (500 * G_TIME_SPAN_MILLISECOND)
+#define CLEAR_SCREEN "\033[H\033[J"
 
 static void print_summaries(const json_t *summaries, bool json)
 {
@@ -16,28 +22,53 @@ static void print_summaries(const json_t *summaries, bool json)
         print_json(json_array_get(summaries, i));
 }
 
-static void print_summary(const json_t *summary, bool json)
+/* A list of the one execution, or else of what is running or, if nothing is, of what ran last. */
+static json_t *look(Ledger *ledger, int64_t id, Error **error)
 {
-    if (json)
-        print_json(summary);
-    else
-        report_detail(summary);
-}
-
-/* What is running or, if nothing is, what ran last. */
-static bool show_current(Ledger *ledger, bool json, Error **error)
-{
+    if (id)
+        return json_pack("[o]", summary_load(ledger, id, error));
     g_autoptr(json_t) running =
         summary_list(ledger, &(HistoryFilter){.running = true, .most = MOST_RUNNING}, error);
-    g_autoptr(json_t) shown = !running || json_array_size(running) > 0
-                                  ? json_incref(running)
-                                  : summary_list(ledger, &(HistoryFilter){.most = 1}, error);
 
-    if (json_array_size(shown) == 1)
-        print_summary(json_array_get(shown, 0), json);
-    else if (shown)
-        print_summaries(shown, json);
-    return shown != NULL;
+    return !running || json_array_size(running) > 0
+               ? g_steal_pointer(&running)
+               : summary_list(ledger, &(HistoryFilter){.most = 1}, error);
+}
+
+static void show(const json_t *summaries, bool json)
+{
+    if (json_array_size(summaries) == 1 && !json)
+        report_detail(json_array_get(summaries, 0));
+    else
+        print_summaries(summaries, json);
+}
+
+/* A terminal is redrawn; anything else gets each state that differs from the one before. */
+static bool watch(Ledger *ledger, int64_t id, bool json, Error **error)
+{
+    bool redraws = !json && log_is_watched() && isatty(STDOUT_FILENO);
+    g_autoptr(json_t) shown = NULL;
+
+    for (Progress progress = {0};; g_usleep(WATCH_US)) {
+        g_autoptr(json_t) before = shown;
+
+        shown = look(ledger, id, error);
+        if (!shown)
+            return false;
+        const json_t *first = json_array_get(shown, 0);
+        g_autofree char *line = redraws && json_array_size(shown) == 1
+                                    ? progress_line(&progress, first, g_get_monotonic_time())
+                                    : NULL;
+
+        if (redraws)
+            (void)fputs(CLEAR_SCREEN, stdout);
+        if (redraws || !json_equal(before, shown))
+            show(shown, json);
+        if (line)
+            printf("\n%s\n", line);
+        if (fflush(stdout) != 0 || (id && !status_is_running(status_parse(context_string(first, "status")))))
+            return true;
+    }
 }
 
 static ExitStatus status(const Invocation *invocation, Error **error)
@@ -48,18 +79,29 @@ static ExitStatus status(const Invocation *invocation, Error **error)
         return EXIT_USAGE;
     g_autoptr(Ledger) ledger = config_open_ledger(invocation->config, error);
 
-    if (!ledger || !id)
-        return ledger && show_current(ledger, invocation->json, error) ? EXIT_COMPLETED : EXIT_FAILED;
-    g_autoptr(json_t) summary = summary_load(ledger, id, error);
+    if (ledger && context_bool(invocation->flags, "watch"))
+        return watch(ledger, id, invocation->json, error) ? EXIT_COMPLETED : EXIT_FAILED;
+    g_autoptr(json_t) summaries = ledger ? look(ledger, id, error) : NULL;
 
-    if (summary)
-        print_summary(summary, invocation->json);
+    if (summaries)
+        show(summaries, invocation->json);
     return EXIT_COMPLETED;
 }
 
+static const Flag STATUS_FLAGS[] = {
+    {"watch", FLAG_SWITCH, NULL,
+     "Keep showing it: until the execution ends or, without an ID, until a signal comes."},
+    {0},
+};
+
 const Command status_command = {
-    "status", "[ID]", "Show one execution with its steps, or else what is running or ran last.", 0, 1,
-    NULL,     status,
+    "status",
+    "[ID] [--watch]",
+    "Show one execution with its steps, or else what is running or ran last.",
+    0,
+    1,
+    STATUS_FLAGS,
+    status,
 };
 
 static ExitStatus history(const Invocation *invocation, Error **error)

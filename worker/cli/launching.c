@@ -67,7 +67,5 @@ ExitStatus run_here(const Invocation *invocation, Ledger *ledger, Launch request
 
     if (!ledger->repo)
         context_set_bool(summary, "remembered", false);
-    ExitStatus status = summary ? report_end(summary, invocation->json) : EXIT_FAILED;
-
-    return status == EXIT_FAILED && ran.misdefined ? EXIT_USAGE : status;
+    return summary ? report_end(summary, invocation->json, ran.misdefined) : EXIT_FAILED;
 }

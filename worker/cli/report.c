@@ -155,7 +155,7 @@ void report_list(const json_t *summaries)
     table_print(table);
 }
 
-ExitStatus report_end(const json_t *summary, bool json)
+ExitStatus report_end(const json_t *summary, bool json, bool misdefined)
 {
     Status status = status_parse(context_string(summary, "status"));
     int64_t id = context_long(summary, "execution_id", 0);
@@ -173,6 +173,10 @@ ExitStatus report_end(const json_t *summary, bool json)
         log_info("`tranche rejects %" PRId64 "` lists the skipped records.", id);
     if (status == STATUS_COMPLETED)
         return nothing_to_do ? EXIT_ALREADY_COMPLETE : EXIT_COMPLETED;
+    if (status == STATUS_FAILED && misdefined) {
+        log_info("Correct that, and then give the command again.");
+        return EXIT_USAGE;
+    }
     if (remembered)
         log_info("The same command, or `tranche restart %" PRId64 "`, goes on from the last commit.", id);
     else

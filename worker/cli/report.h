@@ -15,5 +15,6 @@ void report_detail(const json_t *summary);
 /* A list of summaries, one line each. */
 void report_list(const json_t *summaries);
 
-/* How a job that the command waited for has ended, and what to do next. Returns the matching status. */
-ExitStatus report_end(const json_t *summary, bool json);
+/* How a job that the command waited for has ended, and what to do next. Returns the matching status.
+ * `misdefined` says that the job or its parameters are at fault. */
+ExitStatus report_end(const json_t *summary, bool json, bool misdefined);

@@ -29,7 +29,7 @@ static ExitStatus run_on_workers(const Invocation *invocation, Ledger *ledger, c
     g_autoptr(json_t) summary = summary_load(ledger, launched.execution_id, error);
 
     if (summary && !context_bool(invocation->flags, "no-wait"))
-        return report_end(summary, invocation->json);
+        return report_end(summary, invocation->json, false);
     if (summary && invocation->json)
         print_json(summary);
     return EXIT_COMPLETED;

@@ -27,7 +27,8 @@ const Command run_command = {
 
 static ExitStatus work(const Invocation *invocation, Error **error)
 {
-    log_set_style(LOG_STAMPED);
+    if (!invocation->config->json_log)
+        log_set_style(LOG_STAMPED);
     signals_watch();
     return service_run(invocation->config, error) ? EXIT_COMPLETED : EXIT_FAILED;
 }

@@ -42,7 +42,7 @@ static bool take_event(const json_t *event, bool json, ExitStatus *status, Error
         log_info("accepted as execution %" PRId64, context_long(event, "execution_id", 0));
         return false;
     }
-    *status = report_end(event, json);
+    *status = report_end(event, json, false);
     return true;
 }
 

@@ -78,7 +78,7 @@ static Executed execute(Slot *slot, Executor *executor, Ledger *ledger, Lease *l
 
     if (lease->more && settings->pick_up)
         pool_offer(slot->pool, 0);
-    log_scope(lease->job, lease->execution_id, lease->step_name);
+    log_enter((LogScope){lease->job, lease->execution_id, lease->step_name});
     if (settings->presence->serves && lease->step_name)
         log_info("%s", lease->takeovers ? "taking over" : "starting");
     hold(slot, lease->epoch, host);
@@ -86,7 +86,7 @@ static Executed execute(Slot *slot, Executor *executor, Ledger *ledger, Lease *l
     Executed executed = executor_run(executor, lease, host, &slot->halt);
 
     hold(slot, 0, NULL);
-    log_scope(NULL, 0, NULL);
+    log_enter((LogScope){0});
     if (executed.over)
         settings->ended(settings->data, ledger, lease, &executed);
     return executed;

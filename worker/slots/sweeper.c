@@ -22,6 +22,14 @@ struct Sweeper {
     GThread *thread;
 };
 
+static void warn_of_loss(const json_t *id, const char *loss)
+{
+    LogScope outer = log_enter((LogScope){.execution_id = json_integer_value(id)});
+
+    log_warn("execution %" PRId64 " has lost %s", (int64_t)json_integer_value(id), loss);
+    log_enter(outer);
+}
+
 static bool sweep(Sweeper *sweeper, Error **error)
 {
     g_autoptr(json_t) found = presence_sweep(sweeper->ledger->repo, OVERDUE_MS, &sweeper->watch, error);
@@ -31,12 +39,10 @@ static bool sweep(Sweeper *sweeper, Error **error)
 
     metrics_count_takeovers(json_array_size(json_object_get(found, "taken")));
     json_array_foreach (json_object_get(found, "taken"), index, id)
-        log_warn("execution %" PRId64 " has lost a worker; its work goes to another",
-                 (int64_t)json_integer_value(id));
+        warn_of_loss(id, "a worker; its work goes to another");
     json_array_foreach (json_object_get(found, "orphaned"), index, id) {
         if (control_recover(sweeper->ledger, json_integer_value(id), NULL))
-            log_warn("execution %" PRId64 " has lost its `run`, and is marked FAILED",
-                     (int64_t)json_integer_value(id));
+            warn_of_loss(id, "its `run`, and is marked FAILED");
     }
     /* One execution that cannot be decided must not hold up the others. */
     json_array_foreach (json_object_get(found, "overdue"), index, id)

@@ -1,0 +1,21 @@
+#include "repo/purge.h"
+
+bool purge_some(Repo *repo, Purge *purge, Error **error)
+{
+    g_autoptr(json_t) answer =
+        repo_call(repo, "purge",
+                  json_pack("{sI sb sI}", "age_ms", (json_int_t)purge->age_ms, "spring", purge->spring,
+                            "after", (json_int_t)purge->after_id),
+                  CALL_PLAIN, error);
+
+    if (!answer) {
+        repo_reset(repo);
+        return false;
+    }
+    purge->instances += context_long(answer, "instances", 0);
+    purge->executions += context_long(answer, "executions", 0);
+    purge->rejects += context_long(answer, "rejects", 0);
+    purge->after_id = context_long(answer, "after", 0);
+    purge->done = !json_object_get(answer, "after");
+    return true;
+}

@@ -1,0 +1,38 @@
+#include "tests/support/cluster.h"
+
+TestSuite(doctor, .init = broker_up, .fini = broker_down);
+
+#define TICK "{'name': 'tick', 'steps': [{'name': 'tick', 'task': {'type': 'sql', 'sql': 'SELECT 1'}}]}"
+
+Test(doctor, changes_nothing)
+{
+    given_job(TICK);
+    given_topic("launch", 2);
+    for (int round = 0; round < 2; round++) {
+        const char *out = assert_exit(0, tranche("doctor"))->out;
+
+        assert_contains(out, "schema \"tranche\" is created on first use");
+        assert_contains(out, ".launch, partitions: 2");
+        assert_contains(out, ".events is missing");
+        assert_contains(out, "tick, in ");
+    }
+    assert_query("SELECT to_regnamespace('tranche')", "NULL");
+}
+
+Test(doctor, names_each_fault)
+{
+    given_file("jobs/broken.json", "{\"name\": \"broken\", \"stepz\": []}");
+    assert_exit(0, tranche("migrate"));
+    g_unsetenv("TRANCHE_BROKERS");
+    g_setenv("PGOPTIONS", "-c role=pg_read_all_data -c synchronous_commit=off", TRUE);
+
+    Program *doctor = assert_exit(1, tranche("doctor", "--json"));
+
+    g_unsetenv("PGOPTIONS");
+    cr_assert(json_is_false(json_object_get(program_json(doctor), "healthy")));
+    assert_contains(doctor->out, "version 1");
+    assert_contains(doctor->out, "GRANT INSERT ON ALL TABLES IN SCHEMA tranche TO pg_read_all_data");
+    assert_contains(doctor->out, "synchronous_commit is off");
+    assert_contains(doctor->out, "stepz: unknown key");
+    assert_contains(doctor->out, "no broker is configured");
+}

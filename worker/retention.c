@@ -1,0 +1,60 @@
+#include "worker/retention.h"
+
+#include "core/bell.h"
+#include "core/log.h"
+#include "repo/purge.h"
+
+#include <inttypes.h>
+
+#define LONGEST_PAUSE_MS 3600000
+/* Leaves the database to the jobs for most of the time. */
+#define BATCH_PAUSE_MS 20
+
+struct Retention {
+    const RepoSettings *settings;
+    int64_t age_ms;
+    Bell bell;
+    GThread *thread;
+};
+
+static void purge_once(Retention *retention)
+{
+    g_autoptr(Repo) repo = repo_new(retention->settings);
+    g_autoptr(Error) cause = NULL;
+    Purge purge = {retention->age_ms};
+
+    while (purge_some(repo, &purge, &cause) && !purge.done && bell_wait(&retention->bell, BATCH_PAUSE_MS))
+        continue;
+    if (purge.executions > 0)
+        log_info("purged old executions: %" PRId64, purge.executions);
+    if (cause)
+        log_warn("old history is purged later: %s", cause->message);
+}
+
+static void *purge_until_closed(void *data)
+{
+    Retention *retention = data;
+
+    do
+        purge_once(retention);
+    while (bell_wait(&retention->bell, MIN(retention->age_ms, LONGEST_PAUSE_MS)));
+    return NULL;
+}
+
+Retention *retention_open(const RepoSettings *settings, int64_t age_ms)
+{
+    Retention *retention = g_new(Retention, 1);
+
+    *retention = (Retention){settings, age_ms};
+    bell_init(&retention->bell);
+    retention->thread = g_thread_new("retention", purge_until_closed, retention);
+    return retention;
+}
+
+void retention_close(Retention *retention)
+{
+    bell_close(&retention->bell);
+    g_thread_join(retention->thread);
+    bell_clear(&retention->bell);
+    g_free(retention);
+}
