@@ -45,7 +45,13 @@ add_executable(tranche worker/main.c)
 target_link_libraries(tranche PRIVATE tranche_parts)
 include(cmake/Exports.cmake)
 
+include(cmake/Package.cmake)
+
 if(TRANCHE_TESTS)
+    file(GLOB REFERENCE_SOURCES tools/reference/*.c)
+    add_executable(tranche_reference ${REFERENCE_SOURCES})
+    target_link_libraries(tranche_reference PRIVATE tranche_parts)
+
     enable_testing()
     add_subdirectory(tests)
 endif()

@@ -5,7 +5,7 @@ add_executable(tranche_tests ${TEST_SOURCES})
 target_compile_definitions(tranche_tests PRIVATE
     TRANCHE_BINARY="$<TARGET_FILE:tranche>" TRANCHE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(tranche_tests PRIVATE tranche_parts PkgConfig::CRITERION)
-add_dependencies(tranche_tests tranche)
+add_dependencies(tranche_tests tranche tranche_reference)
 
 # The tests build the plug-ins themselves; this gives their sources the project's warnings, and the linter their flags.
 add_library(plugin_sources OBJECT plugin/fixture.c ${PROJECT_SOURCE_DIR}/examples/plugin/accounts.c)

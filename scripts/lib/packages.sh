@@ -9,7 +9,7 @@ install_for_build() {
 
 install_for_tests() {
     install_for_build
-    install_packages libcriterion-dev kcat curl openssl gzip zstd tzdata
+    install_packages libcriterion-dev python3-jsonschema zsh kcat curl openssl gzip zstd tzdata
 }
 
 # The packages that check the console, in the versions of the lock file.

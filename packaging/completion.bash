@@ -1,0 +1,31 @@
+# Written by scripts/reference from the program's tables.
+_tranche() {
+    local words='' common='--help --json --db --repo --schema --table-prefix --migrate --brokers --kafka-config --topic-prefix --jobs --plugins --data --slots --lease --patience --http --http-token --http-hosts --retention --log --sweep'
+
+    case ${COMP_WORDS[1]}:$3:$2 in
+    *:--repo:*) words='postgres memory' ;;
+    *:--migrate:*) words='auto never' ;;
+    *:--log:*) words='text json' ;;
+    *:--sweep:*) words='on off' ;;
+    import:*:-*) words="$common --mode --key --ignore --create --atomic --allow-empty --skip-limit --partitions --chunk --set --next --again" ;;
+    export:*:-*) words="$common --query --key --partitions --chunk --set --next --again" ;;
+    init:*:-*) words="$common --set" ;;
+    check:*:-*) words="$common" ;;
+    run:*:-*) words="$common --next --again --skip-limit" ;;
+    submit:*:-*) words="$common --wait --request-id --next --again" ;;
+    worker:*:-*) words="$common" ;;
+    status:*:-*) words="$common --watch" ;;
+    history:*:-*) words="$common --limit --before" ;;
+    rejects:*:-*) words="$common --summary --raw --step" ;;
+    stop:*:-*) words="$common" ;;
+    restart:*:-*) words="$common --skip-limit --again --no-wait" ;;
+    abandon:*:-*) words="$common" ;;
+    recover:*:-*) words="$common" ;;
+    migrate:*:-*) words="$common" ;;
+    purge:*:-*) words="$common --older-than --spring" ;;
+    doctor:*:-*) words="$common" ;;
+    esac
+    ((COMP_CWORD > 1)) || words='--help --version import export init check run submit worker status history rejects stop restart abandon recover migrate purge doctor'
+    mapfile -t COMPREPLY < <(compgen -W "$words" -- "$2")
+}
+complete -o default -F _tranche tranche
