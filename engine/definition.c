@@ -16,6 +16,7 @@ char *definition_format(const Definition *definition)
                   json_text(job->folder), "base", json_text(definition->reach.base), "confined",
                   definition->reach.confined, "given", definition->given, "restart", definition->restart);
 
+    context_set_string(document, "buckets", definition->reach.buckets);
     context_set_string(document, "arrived_at", definition->arrival.path);
     context_set_string(document, "located_at", definition->arrival.location);
     return json_format(document);
@@ -36,7 +37,8 @@ Definition *definition_parse(const char *text, Error **error)
 
     *parsed = (ParsedDefinition){
         {job,
-         {context_string(document, "base"), context_bool(document, "confined")},
+         {context_string(document, "base"), context_bool(document, "confined"),
+          context_string(document, "buckets")},
          json_object_get(document, "given"),
          context_bool(document, "restart"),
          {context_string(document, "arrived_at"), context_string(document, "located_at")}},

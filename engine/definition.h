@@ -6,8 +6,9 @@
 
 /* Who asked, as far as paths are concerned. */
 typedef struct {
-    const char *base; /* where the asker's relative paths start; NULL if it may name none */
-    bool confined;    /* its paths must lie under `base` */
+    const char *base;    /* where the asker's relative paths start; NULL if it may name none */
+    bool confined;       /* its paths must lie under `base` */
+    const char *buckets; /* or under one of these, as "s3://BUCKET/PREFIX,..."; may be NULL */
 } Reach;
 
 /* A file that a trigger has taken. The instance knows it by the path at which it arrived, wherever it is now.

@@ -57,8 +57,23 @@ static bool expand_located(const void *self, const char *name, const char *forma
     return true;
 }
 
+static bool check_url(Reach reach, const char *url, Error **error)
+{
+    g_auto(GStrv) allowed = g_strsplit(reach.buckets ? reach.buckets : "", ",", -1);
+
+    for (char **prefix = allowed; *prefix; prefix++) {
+        if (**prefix && path_is_under(url, *prefix))
+            return true;
+    }
+    return !reach.confined ||
+           error_set(error, ERROR_USAGE,
+                     "\"%s\" is outside the buckets that the worker allows with --buckets", url);
+}
+
 char *reach_resolve(Reach reach, const char *path, Error **error)
 {
+    if (path_is_url(path))
+        return check_url(reach, path, error) ? g_strdup(path) : NULL;
     if (!reach.base) {
         error_raise(
             error, ERROR_USAGE,
@@ -77,15 +92,22 @@ char *reach_resolve(Reach reach, const char *path, Error **error)
     return g_steal_pointer(&resolved);
 }
 
-/* A path that starts with a foreign value is the asker's. One that has such a value further on must stay in
- * the folder that the job's file names before it. */
+static bool is_in_bucket_name(const char *path, int64_t at)
+{
+    const char *bucket = path_is_url(path) ? strstr(path, "://") + strlen("://") : NULL;
+
+    return bucket && at >= 0 && at <= bucket + strcspn(bucket, "/") - path;
+}
+
+/* A path that starts with a foreign value, or has one in its bucket's name, is the asker's. One that has such
+ * a value further on must stay in the folder that the job's file names before it. */
 static char *resolve(const void *self, const char *path, int64_t foreign_at, Error **error)
 {
     const Definition *definition = ((const Scope *)self)->definition;
 
     if (definition_locate(definition, path) != path)
         return g_strdup(definition->arrival.location);
-    if (foreign_at == 0)
+    if (foreign_at == 0 || is_in_bucket_name(path, foreign_at))
         return reach_resolve(definition->reach, path, error);
     g_autofree char *resolved = path_locate(path, definition->job->folder);
 

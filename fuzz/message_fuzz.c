@@ -1,7 +1,9 @@
-/* Any message on the launch topic gives a job's parameters, or is refused with a reason. */
+/* Any message on the launch topic gives a job's parameters, or is refused with a reason. Any on a
+ * bucket's topic gives a list of objects, or a reason. */
 #include "engine/arguments.h"
 #include "fuzz/fuzz.h"
 #include "messaging/request.h"
+#include "worker/triggers/notification.h"
 
 static const Job *job_of_every_type(void)
 {
@@ -35,5 +37,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
              : NULL;
 
     g_assert_true(!parameters != !error);
+    g_clear_error(&error);
+    g_autoptr(json_t) objects = notification_parse(&message, &error);
+
+    g_assert_true(!objects != !error);
     return 0;
 }

@@ -46,13 +46,20 @@ static const char *header_of(const KafkaMessage *message, const char *name)
     return NULL;
 }
 
-static json_t *event_data(const json_t *event)
+static bool is_event(const json_t *value)
 {
-    const char *encoded = context_string(event, "data_base64");
+    return context_string(value, "specversion") != NULL;
+}
+
+json_t *message_payload(json_t *value)
+{
+    if (!is_event(value))
+        return json_incref(value);
+    const char *encoded = context_string(value, "data_base64");
     gsize len = 0;
     g_autofree char *decoded = encoded ? (char *)g_base64_decode(encoded, &len) : NULL;
 
-    return decoded ? json_parse(decoded, len, NULL) : json_incref(json_object_get(event, "data"));
+    return decoded ? json_parse(decoded, len, NULL) : json_incref(json_object_get(value, "data"));
 }
 
 bool request_parse(const KafkaMessage *message, Request *request, Error **error)
@@ -61,11 +68,11 @@ bool request_parse(const KafkaMessage *message, Request *request, Error **error)
 
     if (!value)
         return false;
-    bool structured = context_string(value, "specversion") != NULL;
+    bool structured = is_event(value);
     const char *event_source = structured ? context_string(value, "source") : header_of(message, "ce_source");
     const char *event_id = structured ? context_string(value, "id") : header_of(message, "ce_id");
 
-    request->body = structured ? event_data(value) : json_incref(value);
+    request->body = message_payload(value);
     request->origin = g_strdup_printf("%s/%d/%" PRId64 "/%" PRId64, message->topic, message->partition,
                                       message->offset, message->timestamp_ms);
     if (!context_string(request->body, "job"))

@@ -21,6 +21,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, request_clear)
 /* A message's value as a JSON object. */
 json_t *message_parse(const KafkaMessage *message, Error **error);
 
+/* A new reference to the data of a structured CloudEvent, which may be NULL; or to any other value itself. */
+json_t *message_payload(json_t *value);
+
 /* Fails if the message is no request at all, and so cannot be answered. */
 bool request_parse(const KafkaMessage *message, Request *request, Error **error);
 

@@ -30,6 +30,9 @@ const ConfigOption CONFIG_OPTIONS[] = {
      "Shared objects that add readers, processors, writers and tasks."},
     {"data", AT(data), "DIR", NULL,
      "The folder under which a worker lets requests name paths. Without it they may name none."},
+    {"buckets", AT(buckets), "s3://BUCKET/PREFIX,...", NULL,
+     "The buckets, or folders in them, under which a worker lets requests name objects. Without it they may "
+     "name none."},
     {"slots", AT(slots), "N", NULL,
      "How many steps the process runs at once. By default one a core, from 2 to 4."},
     {"lease", AT(lease), "DURATION", "10s", "How long a silent process keeps its work."},
@@ -148,6 +151,8 @@ bool config_resolve(Config *config, Error **error)
            check("sweep", given->sweep, "(on|off)$", "on or off", error) &&
            check("topic-prefix", given->topic_prefix, "[A-Za-z0-9._-]{1,200}$",
                  "a name of letters, digits, ., _ and -", error) &&
+           check("buckets", given->buckets ? given->buckets : "", "(s3://[\\w.-]+(/[^,*?[]*)?(,|$))*$",
+                 "a list such as s3://uploads,s3://reports/daily, without patterns", error) &&
            parse_duration("lease", given->lease, LEASE_LEAST_MS, &config->lease_ms, error) &&
            parse_duration("patience", given->patience, 1, &config->patience_ms, error) &&
            check("log", given->log, "(text|json)$", "text or json", error) &&

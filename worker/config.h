@@ -10,7 +10,7 @@
 typedef struct {
     char *db, *repo, *schema, *table_prefix, *migrate;
     char *brokers, *kafka_config, *topic_prefix;
-    char *jobs, *plugins, *data, *slots, *lease, *patience, *sweep;
+    char *jobs, *plugins, *data, *buckets, *slots, *lease, *patience, *sweep;
     char *retention, *log;
     char *http, *http_token, *http_hosts;
 } ConfigTexts;

@@ -41,7 +41,7 @@ bool desk_launch(const Desk *desk, Ledger *ledger, const Request *request, Launc
     const Launch wish = {
         .job = job,
         .arguments = json_object_get(body, "parameters"),
-        .reach = {desk->data_folder, true},
+        .reach = {desk->data_folder, true, desk->buckets},
         .next = context_bool(body, "next"),
         .again = context_bool(body, "again"),
         .request_id = request->id,

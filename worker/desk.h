@@ -9,6 +9,7 @@
 typedef struct {
     Catalog *catalog;
     const char *data_folder; /* resolved; NULL if requests may name no path */
+    const char *buckets;     /* as in a Reach */
     Relay *relay;
 } Desk;
 

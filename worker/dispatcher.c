@@ -4,55 +4,18 @@
 #include "core/log.h"
 #include "core/outage.h"
 #include "engine/advance.h"
-
-#include <inttypes.h>
-
-#define POLL_MS 100
-#define FLUSH_MS 5000
+#include "messaging/listener.h"
 
 struct Dispatcher {
     const Bus *bus;
     Ledger *ledger;
     const Desk *desk;
     Pool *pool;
-    KafkaConsumer *consumer;
-    KafkaProducer *dead_letters;
+    Listener listener;
     atomic_bool ready;
     Bell bell;
     GThread *thread;
 };
-
-static bool bury(Dispatcher *dispatcher, const KafkaMessage *message, const char *reason, Error **error)
-{
-    const char *topic = dispatcher->bus->topics[TOPIC_DEAD];
-    g_autofree char *printable = log_printable(reason);
-    g_autofree char *origin =
-        g_strdup_printf("%s/%d/%" PRId64, message->topic, message->partition, message->offset);
-    g_autoptr(GArray) headers = g_array_new(TRUE, TRUE, sizeof(KafkaHeader));
-    const KafkaHeader ours[] = {{"reason", printable}, {"origin", origin}};
-
-    for (const KafkaHeader *header = message->headers; header && header->name; header++)
-        g_array_append_vals(headers, header, 1);
-    g_array_append_vals(headers, ours, G_N_ELEMENTS(ours));
-    if (!dispatcher->dead_letters)
-        dispatcher->dead_letters =
-            kafka_producer_open(dispatcher->bus->kafka, (const char *[]){topic, NULL}, error);
-    if (!dispatcher->dead_letters)
-        return false;
-
-    KafkaProducer *producer = dispatcher->dead_letters;
-    const KafkaMessage whole = {topic, message->key, message->value, (KafkaHeader *)(void *)headers->data};
-    const KafkaMessage pointer = {topic, .headers = (KafkaHeader[]){ours[0], ours[1], {0}}};
-    g_autoptr(Error) cause = NULL;
-
-    log_warn("message %s goes to %s: %s", origin, topic, reason);
-    if (kafka_send(producer, &whole, &cause) && kafka_flush(producer, FLUSH_MS, &cause))
-        return true;
-    /* One that is too large to send on must not block its partition; `origin` says where it is. */
-    return error_is(cause, ERROR_FAILED)
-               ? kafka_send(producer, &pointer, error) && kafka_flush(producer, FLUSH_MS, error)
-               : error_pass(error, &cause);
-}
 
 static bool take_request(Dispatcher *dispatcher, const KafkaMessage *message, Error **error)
 {
@@ -61,7 +24,7 @@ static bool take_request(Dispatcher *dispatcher, const KafkaMessage *message, Er
     Launched launched;
 
     if (!request_parse(message, &request, &cause))
-        return bury(dispatcher, message, cause->message, error);
+        return listener_bury(&dispatcher->listener, message, cause->message, error);
     return desk_launch(dispatcher->desk, dispatcher->ledger, &request, &launched, &cause) ||
            !error_is(cause, ERROR_DISCONNECTED) || error_pass(error, &cause);
 }
@@ -75,7 +38,8 @@ static bool take_notice(Dispatcher *dispatcher, const KafkaMessage *message, boo
     int64_t id = context_long(notice, is_assignment ? "work_id" : "execution_id", 0);
 
     if (id <= 0)
-        return bury(dispatcher, message, cause ? cause->message : "the message names no work", error);
+        return listener_bury(&dispatcher->listener, message,
+                             cause ? cause->message : "the message names no work", error);
     if (is_assignment) {
         pool_offer(dispatcher->pool, id);
         return true;
@@ -86,8 +50,9 @@ static bool take_notice(Dispatcher *dispatcher, const KafkaMessage *message, boo
     return decided || !error_is(cause, ERROR_DISCONNECTED) || error_pass(error, &cause);
 }
 
-static bool handle(Dispatcher *dispatcher, const KafkaMessage *message, Error **error)
+static bool handle(void *self, const KafkaMessage *message, Error **error)
 {
+    Dispatcher *dispatcher = self;
     const char *const *topics = dispatcher->bus->topics;
 
     if (strcmp(message->topic, topics[TOPIC_LAUNCH]) == 0)
@@ -100,25 +65,11 @@ static bool poll_once(Dispatcher *dispatcher, Error **error)
     const Bus *bus = dispatcher->bus;
     const char *topics[] = {bus->topics[TOPIC_LAUNCH], bus->topics[TOPIC_ASSIGNMENTS],
                             bus->topics[TOPIC_RESULTS], NULL};
-    const KafkaMessage *message = NULL;
+    Listener *listener = &dispatcher->listener;
 
-    if (!dispatcher->consumer && bus_ensure(bus, error))
-        dispatcher->consumer = kafka_consumer_join(bus->kafka, bus->group, topics, error);
-    if (!dispatcher->consumer)
-        return false;
-    if (!kafka_poll(dispatcher->consumer, POLL_MS, &message, error)) {
-        if (!error_is(*error, ERROR_DISCONNECTED))
-            g_clear_pointer(&dispatcher->consumer, kafka_consumer_close);
-        return false;
-    }
-    if (!message)
-        return true;
-    if (!handle(dispatcher, message, error)) {
-        kafka_put_back(dispatcher->consumer);
-        return false;
-    }
-    kafka_handled(dispatcher->consumer);
-    return true;
+    if (!listener->consumer && bus_ensure(bus, error))
+        listener->consumer = kafka_consumer_join(bus->kafka, bus->group, topics, error);
+    return listener->consumer && listener_take(listener, handle, dispatcher, error);
 }
 
 static void *dispatch(void *data)
@@ -132,7 +83,7 @@ static void *dispatch(void *data)
         bool polled = poll_once(dispatcher, &cause);
 
         wait_ms = polled ? 0 : outage_failed(&outage, cause);
-        dispatcher->ready = polled && kafka_assigned(dispatcher->consumer);
+        dispatcher->ready = polled && kafka_assigned(dispatcher->listener.consumer);
         if (polled)
             outage_over(&outage);
         if (dispatcher->ready && !announced)
@@ -146,7 +97,7 @@ Dispatcher *dispatcher_open(const Bus *bus, Ledger *ledger, const Desk *desk, Po
 {
     Dispatcher *dispatcher = g_new(Dispatcher, 1);
 
-    *dispatcher = (Dispatcher){bus, ledger, desk, pool};
+    *dispatcher = (Dispatcher){bus, ledger, desk, pool, {bus}};
     bell_init(&dispatcher->bell);
     dispatcher->thread = g_thread_new("dispatcher", dispatch, dispatcher);
     return dispatcher;
@@ -156,8 +107,7 @@ void dispatcher_close(Dispatcher *dispatcher)
 {
     bell_close(&dispatcher->bell);
     g_thread_join(dispatcher->thread);
-    g_clear_pointer(&dispatcher->consumer, kafka_consumer_close);
-    g_clear_pointer(&dispatcher->dead_letters, kafka_producer_close);
+    listener_clear(&dispatcher->listener);
     ledger_free(dispatcher->ledger);
     bell_clear(&dispatcher->bell);
     g_free(dispatcher);

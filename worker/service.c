@@ -165,7 +165,7 @@ bool service_run(const Config *config, Error **error)
                        bus,
                        ledger,
                        {0, config->process_name, config->slots, true, config->lease_ms},
-                       {catalog, data}};
+                       {catalog, data, config->given.buckets}};
 
     if (config->given.http && !(service.http = http_open(config, &service.desk, error)))
         return false;

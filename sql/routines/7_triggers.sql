@@ -70,3 +70,10 @@ BEGIN
         RAISE USING errcode = 'TR002', message = 'the file has been moved';
     END IF;
 END $$;
+
+-- Whether the request with this "id" has had its answer.
+CREATE OR REPLACE FUNCTION tranche.tranche_request_known(p jsonb) RETURNS jsonb
+LANGUAGE plpgsql SET search_path = tranche, pg_temp AS $$
+BEGIN
+    RETURN jsonb_build_object('known', EXISTS (SELECT FROM tranche_request WHERE request_id = p ->> 'id'));
+END $$;

@@ -10,8 +10,8 @@ static const char *port;
 static Program *curl(const char *method, const char *target, const char *file)
 {
     return program_wait(start("curl", "-sS", "--fail-with-body", "--aws-sigv4", "aws:amz:us-east-1:s3", "-u",
-                              USER ":" PASSWORD, "-H", "x-amz-content-sha256: UNSIGNED-PAYLOAD", "-X", method,
-                              text_of("http://127.0.0.1:%s/pail%s", port, target),
+                              (USER ":" PASSWORD), "-H", "x-amz-content-sha256: UNSIGNED-PAYLOAD", "-X",
+                              method, text_of("http://127.0.0.1:%s/pail%s", port, target),
                               file ? "--data-binary" : NULL, text_of("@%s", file ? file : "")));
 }
 
@@ -60,7 +60,7 @@ Program *minio_start(const char *topic)
     g_setenv("AWS_SECRET_ACCESS_KEY", PASSWORD, TRUE);
     Program *server =
         start("env", "MINIO_UPDATE=off", "MINIO_BROWSER=off", "MINIO_CALLHOME_ENABLE=off", "MINIO_CI_CD=on",
-              "MINIO_ROOT_USER=" USER, "MINIO_ROOT_PASSWORD=" PASSWORD,
+              ("MINIO_ROOT_USER=" USER), ("MINIO_ROOT_PASSWORD=" PASSWORD),
               text_of("MINIO_NOTIFY_KAFKA_ENABLE_T=%s", topic ? "on" : "off"),
               text_of("MINIO_NOTIFY_KAFKA_BROKERS_T=%s", topic ? g_getenv("TRANCHE_BROKERS") : ""),
               text_of("MINIO_NOTIFY_KAFKA_TOPIC_T=%s", topic ? topic : ""), binary, "server", "--certs-dir",

@@ -69,8 +69,6 @@ static bool check_folders(const Directory *directory, const Job *job, Error **er
 
 static bool fits(const Job *job, const Context *settings, Error **error)
 {
-    const char *name = context_string(settings, "parameter");
-    const json_t *declared = json_object_get(json_object_get(job->settings, "parameters"), name);
     g_auto(Directory) directory = {0};
 
     if (path_is_url(context_string(settings, "path")))
@@ -82,12 +80,7 @@ static bool fits(const Job *job, const Context *settings, Error **error)
         return error_set(
             error, ERROR_USAGE,
             "\"pattern\" and \"marker\" are names, without \"/\"; give each folder its own trigger");
-    if (g_strcmp0(context_string(declared, "type"), "file") != 0 || !context_bool(declared, "identifying"))
-        return error_set(
-            error, ERROR_USAGE,
-            "each file goes into the parameter \"%s\"; declare it as \"%s\": {\"type\": \"file\"}", name,
-            name);
-    return trigger_check_parameters(job, settings, name, "file", error);
+    return trigger_check_arrivals(job, settings, error);
 }
 
 /* One file that cannot be dealt with must not hold up the others. */

@@ -79,13 +79,18 @@ void inbox_close(Inbox *inbox)
     g_free(inbox);
 }
 
-static bool is_wanted(const Inbox *inbox, const char *name)
+bool inbox_takes_name(const char *pattern, const char *name)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(IGNORED); i++) {
         if (fnmatch(IGNORED[i], name, FNM_CASEFOLD) == 0)
             return false;
     }
-    return fnmatch(inbox->rules->pattern, name, FNM_CASEFOLD) == 0 &&
+    return fnmatch(pattern, name, FNM_CASEFOLD) == 0;
+}
+
+static bool is_wanted(const Inbox *inbox, const char *name)
+{
+    return inbox_takes_name(inbox->rules->pattern, name) &&
            !(inbox->markers && g_pattern_match_simple(inbox->markers, name));
 }
 

@@ -35,3 +35,6 @@ GPtrArray *inbox_scan(Inbox *inbox, bool in_order, Error **error);
 
 /* Removes the marker, if the file that was taken had one of its own. */
 void inbox_forget(const Inbox *inbox, const InboxFile *file);
+
+/* Whether a name matches, in any letter case, and is neither hidden nor temporary. */
+bool inbox_takes_name(const char *pattern, const char *name);

@@ -21,6 +21,8 @@ bool trigger_launch(const Trigger *trigger, Launch wish, Error **error)
 
     json_object_update(arguments, (json_t *)wish.arguments);
     wish.arguments = arguments;
+    if (!wish.reach.buckets)
+        wish.reach.buckets = host->desk->buckets;
     wish.in_order = job_needs_order(wish.job);
     g_mutex_lock(&host->lock);
     desk_admit(host->desk, host->ledger, &wish, &launched, &cause);
@@ -57,4 +59,17 @@ bool trigger_check_parameters(const Job *job, const Context *settings, const cha
     g_autoptr(Parameters) parameters = arguments_resolve(job, arguments, (Reach){job->folder}, error);
 
     return parameters != NULL;
+}
+
+bool trigger_check_arrivals(const Job *job, const Context *settings, Error **error)
+{
+    const char *name = context_string(settings, "parameter");
+    const json_t *declared = json_object_get(json_object_get(job->settings, "parameters"), name);
+
+    if (g_strcmp0(context_string(declared, "type"), "file") != 0 || !context_bool(declared, "identifying"))
+        return error_set(
+            error, ERROR_USAGE,
+            "each file goes into the parameter \"%s\"; declare it as \"%s\": {\"type\": \"file\"}", name,
+            name);
+    return trigger_check_parameters(job, settings, name, "file", error);
 }

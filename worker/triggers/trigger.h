@@ -53,3 +53,6 @@ extern const Setting TRIGGER_SETTINGS[];
  * launch of the job. */
 bool trigger_check_parameters(const Job *job, const Context *settings, const char *filled, const char *value,
                               Error **error);
+
+/* The same for a trigger that puts each file into the parameter that its "parameter" names. */
+bool trigger_check_arrivals(const Job *job, const Context *settings, Error **error);

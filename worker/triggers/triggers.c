@@ -7,9 +7,9 @@
 
 #define REVIEW_MS 500
 
-extern const TriggerType cron_trigger, directory_trigger;
+extern const TriggerType bucket_trigger, cron_trigger, directory_trigger;
 
-static const TriggerType *const TYPES[] = {&cron_trigger, &directory_trigger};
+static const TriggerType *const TYPES[] = {&cron_trigger, &directory_trigger, &bucket_trigger};
 
 typedef struct {
     Trigger trigger;
