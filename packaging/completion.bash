@@ -1,6 +1,6 @@
 # Written by scripts/reference from the program's tables.
 _tranche() {
-    local words='' common='--help --json --db --repo --schema --table-prefix --migrate --brokers --kafka-config --topic-prefix --jobs --plugins --data --slots --lease --patience --http --http-token --http-hosts --retention --log --sweep'
+    local words='' common='--help --json --db --repo --schema --table-prefix --migrate --brokers --kafka-config --topic-prefix --jobs --plugins --data --buckets --slots --lease --patience --http --http-token --http-hosts --retention --log --sweep'
 
     case ${COMP_WORDS[1]}:$3:$2 in
     *:--repo:*) words='postgres memory' ;;

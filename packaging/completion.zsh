@@ -39,6 +39,7 @@ flags=(
     '--jobs=[The folder of job files.]:value:_files'
     '--plugins=[Shared objects that add readers, processors, writers and tasks.]:value:_files'
     '--data=[The folder under which a worker lets requests name paths. Without it they may name none.]:value:_files'
+    '--buckets=[The buckets, or folders in them, under which a worker lets requests name objects. Without it they may name none.]:value:_files'
     '--slots=[How many steps the process runs at once. By default one a core, from 2 to 4.]:value:_files'
     '--lease=[How long a silent process keeps its work.]:value:_files'
     '--patience=[How long a run in the foreground waits for a server that went away.]:value:_files'
