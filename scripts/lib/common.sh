@@ -69,3 +69,19 @@ clean_scratch() {
     "$ROOT/scripts/services" down
     rm -rf "$SCRATCH"
 }
+
+# run_tests [CRITERION_OPTION...]: those in TEST_BUILD, after `services_for_script --secure`.
+run_tests() {
+    local log=$SCRATCH/log
+
+    export TRANCHE_TEST_SECURE_KAFKA=$TRANCHE_DEV_DIR/kafka/secure.properties
+    export TRANCHE_TEST_TIMEOUT=${TRANCHE_TEST_TIMEOUT:-240}
+    export G_SLICE=always-malloc ASAN_OPTIONS=abort_on_error=1 UBSAN_OPTIONS=print_stacktrace=1
+
+    # Tests spend much of their time waiting for servers, so twice as many run as there are cores.
+    "$TEST_BUILD/tests/tranche_tests" --jobs $(($(nproc) * 2)) --color=never "$@" 2>&1 | tee "$log" || die "tests failed"
+
+    # Criterion succeeds when nothing ran, and can miss a report that comes as a test's process exits.
+    grep -q 'Synthesis: Tested: [1-9].*Passing: [1-9]' "$log" || die "no test ran"
+    ! grep -qE 'ERROR: [A-Za-z]+Sanitizer|runtime error:' "$log" || die "a sanitizer found a fault"
+}
