@@ -30,6 +30,8 @@ BEGIN
     IF queue = 0 AND NOT EXISTS (SELECT FROM tranche_living() WHERE worker_id = me) THEN
         RETURN NULL;
     END IF;
+    -- Work is also locked for a moment while its turn is noted. Whoever will not come back for it waits that out.
+    PERFORM FROM tranche_work WHERE work_id = hint AND owner IS NULL AND NOT pick_up FOR UPDATE;
     IF hint <> 0 THEN
         SELECT work_id INTO chosen FROM tranche_work AS w
         WHERE work_id = hint AND runner = queue AND owner IS NULL AND NOT held AND losses <= tolerated
