@@ -2,8 +2,6 @@
 FROM debian:13-slim AS build
 COPY . /src
 WORKDIR /src/build
-# Debian's updates replace versions, so a pinned one would soon be gone.
-# hadolint ignore=DL3008
 RUN apt-get update \
     && apt-get install -y --no-install-recommends dpkg-dev file \
     && rm -rf /var/lib/apt/lists/* \
@@ -13,7 +11,6 @@ RUN apt-get update \
 
 FROM debian:13-slim
 COPY --from=build /tranche.deb /tmp/tranche.deb
-# hadolint ignore=DL3008
 RUN apt-get update \
     && apt-get install -y --no-install-recommends /tmp/tranche.deb ca-certificates tini \
     && rm -rf /var/lib/apt/lists/* /tmp/tranche.deb \
