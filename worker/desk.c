@@ -9,6 +9,7 @@
 static void announce(const Desk *desk, const Launch *wish, const Launched *launched, const Error *refusal)
 {
     bool is_news = !launched->duplicate && launch_is_answered(wish, refusal);
+    LogScope outer = log_enter((LogScope){wish->job ? wish->job->name : NULL, launched->execution_id});
 
     if (is_news && refusal) {
         log_warn("request %s is refused: %s", wish->request_id, refusal->message);
@@ -17,6 +18,7 @@ static void announce(const Desk *desk, const Launch *wish, const Launched *launc
         log_info("request %s starts execution %" PRId64 " of %s", wish->request_id, launched->execution_id,
                  wish->job->name);
     }
+    log_enter(outer);
     relay_wake(desk->relay);
 }
 

@@ -46,6 +46,8 @@ static void *run(void *data)
     g_autofree char *subject =
         g_strdup_printf("the %s trigger of %s", type->rules.item.name, runner->trigger.job);
     Outage outage = {subject};
+
+    log_enter((LogScope){runner->trigger.job});
     void *self = type->open(&runner->trigger);
 
     for (int64_t wait_ms = 0; bell_wait(&runner->bell, wait_ms);) {
