@@ -291,8 +291,11 @@ Test(encoder, dates_and_times)
 
 Test(encoder, time_zones)
 {
-    static const char *const zones[] = {
-        "UTC", "Europe/Berlin", "America/New_York", "Australia/Lord_Howe", "Pacific/Apia", "UTC+3"};
+    /* From version 18, a server in the zone UTC+3 takes the word UTC in a value for that zone. We never do.
+     */
+    const char *posix = PQserverVersion(db_conn(test_db())) < 180000 ? "UTC+3" : "ABC+3";
+    const char *const zones[] = {
+        "UTC", "Europe/Berlin", "America/New_York", "Australia/Lord_Howe", "Pacific/Apia", posix};
 
     for (size_t i = 0; i < G_N_ELEMENTS(zones); i++) {
         sql(text_of("SET TimeZone = '%s'", zones[i]));
