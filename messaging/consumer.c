@@ -60,7 +60,7 @@ static const KafkaHeader *headers_of(const rd_kafka_message_t *polled, GArray *l
     g_array_set_size(list, 0);
     if (!rd_kafka_message_headers(polled, &headers))
         while (!rd_kafka_header_get_all(headers, list->len, &name, &value, &len))
-            g_array_append_vals(list, &(KafkaHeader){name, value ? value : ""}, 1);
+            g_array_append_vals(list, &(KafkaHeader){name, {value, len}}, 1);
     return (const KafkaHeader *)list->data;
 }
 

@@ -17,15 +17,16 @@ typedef struct {
 bool kafka_ensure_topics(const KafkaSettings *settings, const char *const *topics, int partitions,
                          Error **error);
 
-typedef struct {
-    const char *name, *value;
-} KafkaHeader;
-
 /* Bytes that need not be text. `data` is NULL for Kafka's null. In a polled message a NUL follows them. */
 typedef struct {
     const char *data;
     size_t len;
 } KafkaBytes;
+
+typedef struct {
+    const char *name;
+    KafkaBytes value;
+} KafkaHeader;
 
 static inline KafkaBytes kafka_text(const char *text)
 {

@@ -34,7 +34,7 @@ bool listener_bury(Listener *listener, const KafkaMessage *message, const char *
     g_autofree char *origin =
         g_strdup_printf("%s/%d/%" PRId64, message->topic, message->partition, message->offset);
     g_autoptr(GArray) headers = g_array_new(TRUE, TRUE, sizeof(KafkaHeader));
-    const KafkaHeader ours[] = {{"reason", printable}, {"origin", origin}};
+    const KafkaHeader ours[] = {{"reason", kafka_text(printable)}, {"origin", kafka_text(origin)}};
 
     for (const KafkaHeader *header = message->headers; header && header->name; header++)
         g_array_append_vals(headers, header, 1);

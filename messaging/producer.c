@@ -105,7 +105,7 @@ static rd_kafka_resp_err_t enqueue(rd_kafka_t *handle, Topic *topic, const Kafka
     rd_kafka_headers_t *headers = message->headers ? rd_kafka_headers_new(2) : NULL;
 
     for (const KafkaHeader *header = message->headers; header && header->name; header++)
-        rd_kafka_header_add(headers, header->name, -1, header->value, -1);
+        rd_kafka_header_add(headers, header->name, -1, header->value.data, (ssize_t)header->value.len);
     rd_kafka_resp_err_t code = rd_kafka_producev(
         handle, RD_KAFKA_V_RKT(topic->handle), RD_KAFKA_V_PARTITION(partition),
         RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY), RD_KAFKA_V_KEY(message->key.data, message->key.len),

@@ -41,7 +41,7 @@ static const char *header_of(const KafkaMessage *message, const char *name)
 {
     for (const KafkaHeader *header = message->headers; header && header->name; header++) {
         if (strcmp(header->name, name) == 0)
-            return header->value;
+            return header->value.data;
     }
     return NULL;
 }

@@ -83,7 +83,7 @@ Test(kafka, a_tail_gets_later_messages_whole)
     publish("t", "earlier\n");
     g_autoptr(KafkaConsumer) tail = kafka_consumer_tail(test_kafka(), topic, NULL);
     g_autoptr(KafkaProducer) producer = producer_of(test_kafka(), topic);
-    KafkaMessage sent = {topic, kafka_text("k"), {"a\0b", 3}, (KafkaHeader[]){{"reason", "why"}, {0}}};
+    KafkaMessage sent = {topic, kafka_text("k"), {"a\0b", 3}, (KafkaHeader[]){{"trace", {"w\0y", 3}}, {0}}};
 
     cr_assert(kafka_send(producer, &sent, NULL) && deliver(producer, topic, NULL, FLUSH_MS, NULL));
     const KafkaMessage *got = next_message(tail);
@@ -91,7 +91,7 @@ Test(kafka, a_tail_gets_later_messages_whole)
     cr_assert_str_eq(got->topic, topic);
     cr_assert_str_eq(got->key.data, "k");
     cr_assert(got->value.len == 3 && memcmp(got->value.data, "a\0b", 4) == 0);
-    cr_assert_str_eq(got->headers[0].value, "why");
+    cr_assert(got->headers[0].value.len == 3 && memcmp(got->headers[0].value.data, "w\0y", 4) == 0);
     cr_assert(!got->headers[1].name && got->offset == 1 && got->timestamp_ms > 0);
     got = next_message(tail);
     cr_assert(!got->key.data && !got->value.data && !got->headers[0].name);

@@ -83,7 +83,7 @@ static json_t *describe(const KafkaMessage *message)
     json_t *headers = json_object();
 
     for (const KafkaHeader *header = message->headers; header->name; header++)
-        json_object_set_new(headers, header->name, json_text(header->value));
+        json_object_set_new(headers, header->name, json_text(header->value.data));
     return json_pack("{so so so? si sI so}", "key", json_text(message->key.data), "value",
                      json_text(message->value.data), "json",
                      json_loadb(message->value.data, message->value.len, 0, NULL), "partition",
