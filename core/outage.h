@@ -7,6 +7,7 @@
 typedef struct {
     const char *subject; /* such as "the sweeper" */
     int64_t failures, since_us, logged_us;
+    int64_t lasting; /* of the latest failures in a row, those that waiting does not cure */
 } Outage;
 
 /* Returns how many milliseconds to wait before the next try. */
@@ -15,3 +16,6 @@ void outage_over(Outage *outage);
 
 /* Whether it has gone on for longer than `patience_ms`; 0 stands for ever. */
 bool outage_outlasts(const Outage *outage, int64_t patience_ms);
+
+/* Whether it is no outage but a fault, which more tries would only repeat. */
+bool outage_is_fault(const Outage *outage);

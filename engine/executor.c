@@ -127,7 +127,10 @@ static bool perform(Executor *executor, Work *work, Error **error)
 
 static Executed wait_out_outage(Executor *executor, const Error *cause)
 {
-    return (Executed){.wait_ms = outage_failed(&executor->outage, cause)};
+    int64_t wait_ms = outage_failed(&executor->outage, cause);
+
+    return (Executed){.wait_ms = wait_ms,
+                      .fault = outage_is_fault(&executor->outage) ? g_error_copy(cause) : NULL};
 }
 
 /* Ends the lease with the executor's result or, if there is none, by handing the work over. */
@@ -192,7 +195,7 @@ static Executed attempt(Executor *executor, Lease *lease, Host *host, const _Ato
     if (perform(executor, &work, &cause))
         return (Executed){true};
     if (lease->serial != executor->serial)
-        executor->retries = executor->outage.failures = 0;
+        executor->retries = executor->outage.failures = executor->outage.lasting = 0;
     executor->serial = lease->serial;
     return handle_error(executor, &work, cause);
 }

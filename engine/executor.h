@@ -23,6 +23,7 @@ typedef struct {
     bool over; /* the lease has ended; otherwise claim again after `wait_ms` */
     int64_t wait_ms;
     bool misdefined; /* the step failed because the job or its parameters are wrong */
+    Error *fault;    /* why the repository keeps refusing to end the lease, or NULL; the caller frees it */
 } Executed;
 
 Executed executor_run(Executor *executor, Lease *lease, Host *host, const _Atomic Halt *halt);

@@ -85,14 +85,15 @@ static bool await_end(Foreground *run, Error **error)
     while (bell_wait(signals_bell(), HEARTBEAT_MS) && !run->over) {
         g_autoptr(Error) cause = NULL;
 
-        if (tend(run, &cause)) {
+        if (tend(run, &cause) && (run->over || pool_check(run->pool, &cause))) {
             outage_over(&outage);
             if (log_is_watched())
                 show_progress(run);
             continue;
         }
         outage_failed(&outage, cause);
-        if (signals_received() || outage_outlasts(&outage, run->config->patience_ms)) {
+        if (signals_received() || outage_is_fault(&outage) ||
+            outage_outlasts(&outage, run->config->patience_ms)) {
             pool_interrupt(run->pool);
             return error_set(error, signals_received() ? ERROR_STOPPED : ERROR_FAILED,
                              "gave up on execution %" PRId64 ", which the same command resumes: %s",

@@ -27,6 +27,7 @@ struct Pool {
     bool missed;        /* an offer came while every slot was taken */
     int64_t roll_calls; /* each has every idle slot ask for what it owns */
     Halt draining;
+    Error *fault;
 };
 
 /* Waits until there is reason to look for work. False when the slot should end. */
@@ -71,6 +72,14 @@ static void hold(Slot *slot, int64_t epoch, Host *host)
     g_mutex_unlock(&slot->pool->lock);
 }
 
+static void note_fault(Pool *pool, const Error *fault)
+{
+    g_mutex_lock(&pool->lock);
+    if (fault && !pool->fault)
+        pool->fault = g_error_copy(fault);
+    g_mutex_unlock(&pool->lock);
+}
+
 static Executed execute(Slot *slot, Executor *executor, Ledger *ledger, Lease *lease)
 {
     const PoolSettings *settings = &slot->pool->settings;
@@ -85,6 +94,8 @@ static Executed execute(Slot *slot, Executor *executor, Ledger *ledger, Lease *l
 
     Executed executed = executor_run(executor, lease, host, &slot->halt);
 
+    note_fault(slot->pool, executed.fault);
+    g_clear_error(&executed.fault);
     hold(slot, 0, NULL);
     log_enter((LogScope){0});
     if (executed.over)
@@ -122,6 +133,7 @@ static void *run_slot(void *data)
         if (!ledger->claim(ledger, &claimant, &lease, &cause)) {
             ledger->reset(ledger);
             open = pause_for(pool, outage_failed(&outage, cause));
+            note_fault(pool, outage_is_fault(&outage) ? cause : NULL);
             continue;
         }
         outage_over(&outage);
@@ -177,6 +189,15 @@ void pool_drain(Pool *pool, Halt halt)
     g_cond_broadcast(&pool->offered);
     g_cond_broadcast(&pool->closing);
     g_mutex_unlock(&pool->lock);
+}
+
+bool pool_check(Pool *pool, Error **error)
+{
+    g_mutex_lock(&pool->lock);
+    bool sound = !pool->fault || error_set(error, ERROR_FAILED, "%s", pool->fault->message);
+
+    g_mutex_unlock(&pool->lock);
+    return sound;
 }
 
 bool pool_is_idle(Pool *pool)
@@ -255,6 +276,7 @@ void pool_close(Pool *pool)
     pool_drain(pool, HALT_HAND_OVER);
     for (int i = 0; i < pool->started; i++)
         g_thread_join(pool->slots[i].thread);
+    g_clear_error(&pool->fault);
     g_queue_clear(&pool->offers);
     g_cond_clear(&pool->offered);
     g_cond_clear(&pool->closing);

@@ -27,6 +27,9 @@ void pool_offer(Pool *pool, int64_t work_id);
 /* Takes no more work, and halts what is in hand at its next commit. */
 void pool_drain(Pool *pool, Halt halt);
 
+/* Fails once a slot has met a fault of the repository that waiting does not cure. Slots go on trying. */
+bool pool_check(Pool *pool, Error **error);
+
 /* Whether no slot has work in hand. */
 bool pool_is_idle(Pool *pool);
 
