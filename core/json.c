@@ -1,5 +1,7 @@
 #include "core/json.h"
 
+#include <float.h>
+
 void json_release(void *value)
 {
     json_decref(value);
@@ -12,9 +14,30 @@ json_t *json_text(const char *text)
     return valid ? json_string_nocheck(valid) : json_null();
 }
 
+/* Whether each real in it survives being written with DBL_DIG digits, as 0.1 rather than 0.10000000000000001.
+ */
+static bool has_short_reals(json_t *value)
+{
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    double real = json_real_value(value);
+    bool all =
+        !json_is_real(value) ||
+        g_ascii_strtod(g_ascii_formatd(text, sizeof text, "%." G_STRINGIFY(DBL_DIG) "g", real), NULL) == real;
+    const char *key;
+    size_t index;
+    json_t *member;
+
+    json_array_foreach (value, index, member)
+        all = all && has_short_reals(member);
+    json_object_foreach (value, key, member)
+        all = all && has_short_reals(member);
+    return all;
+}
+
 char *json_format(const json_t *value)
 {
-    return json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY);
+    return json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY |
+                                 (has_short_reals((json_t *)value) ? JSON_REAL_PRECISION(DBL_DIG) : 0));
 }
 
 json_t *json_parse(const char *text, size_t len, Error **error)
