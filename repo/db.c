@@ -45,14 +45,18 @@ static void ignore_notice(void *unused G_GNUC_UNUSED, const char *message G_GNUC
 /* libpq quotes the parts of a string that it cannot parse, and those may be a password. */
 static bool check_conninfo(const char *conninfo, Error **error)
 {
-    if (!strchr(conninfo, '=') && !strstr(conninfo, "://"))
+    if (!strchr(conninfo, '=') && !strstr(conninfo, "://") && !g_pattern_match_simple("*:*@*", conninfo))
         return true;
     PQconninfoOption *options = PQconninfoParse(conninfo, NULL);
     bool valid = options != NULL;
 
     for (const PQconninfoOption *option = options; valid && option->keyword; option++) {
+        /* Without a space before it, the password is part of a value that errors quote. */
+        if (option->val && !strstr(option->keyword, "password") &&
+            g_regex_match_simple("[;,&]password=", option->val, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+            valid = false;
         /* A raw "@" or "/" in a URL's password moves the rest of it into one of these. */
-        if (option->val && strcmp(option->keyword, "host") == 0)
+        else if (option->val && strcmp(option->keyword, "host") == 0)
             valid = !strchr(option->val + (option->val[0] == '@'), '@');
         else if (option->val && strcmp(option->keyword, "port") == 0)
             valid = option->val[strspn(option->val, "0123456789,")] == '\0';

@@ -31,6 +31,33 @@ static CallMode closing_mode(Ledger *ledger)
     return db && PQtransactionStatus(db_conn(db)) != PQTRANS_IDLE ? CALL_COMMIT : CALL_PLAIN;
 }
 
+/* Messages quote the input, which may hold characters that the database's encoding lacks. Such a text is
+ * changed, in place, to ASCII with escapes. */
+static json_t *storable(Ledger *ledger, json_t *value)
+{
+    Db *db = json_is_string(value) && !g_str_is_ascii(json_string_value(value)) ? repo_db(ledger->repo, NULL)
+                                                                                : NULL;
+    const char *encoding = db ? PQparameterStatus(db_conn(db), "server_encoding") : NULL;
+    const char *key;
+    size_t index;
+    json_t *member;
+
+    json_array_foreach (value, index, member)
+        storable(ledger, member);
+    json_object_foreach (value, key, member)
+        storable(ledger, member);
+    if (encoding && strcmp(encoding, "UTF8") != 0 && strcmp(encoding, "SQL_ASCII") != 0) {
+        const char *text = json_string_value(value);
+        g_autofree char *converted = g_convert(text, -1, encoding, "UTF-8", NULL, NULL, NULL);
+        g_autofree char *escaped =
+            converted ? NULL : g_convert_with_fallback(text, -1, "ASCII", "UTF-8", NULL, NULL, NULL, NULL);
+
+        if (escaped)
+            json_string_set(value, escaped);
+    }
+    return value;
+}
+
 static JobState *load(Ledger *ledger, const JobKey *key, Error **error)
 {
     json_t *document =
@@ -114,6 +141,7 @@ static bool begin(Ledger *ledger, const Lease *lease, Error **error)
 
 static bool record(Ledger *ledger, Lease *lease, const Checkpoint *checkpoint, RecordMode mode, Error **error)
 {
+    storable(ledger, json_object_get(checkpoint, "rejects"));
     g_autoptr(json_t) answer = repo_call(
         ledger->repo, "record",
         under(lease, json_pack("{sO sb}", "checkpoint", checkpoint, "replay", mode == RECORD_REPLAY)),
@@ -131,7 +159,7 @@ static bool commit(Ledger *ledger, Error **error)
 
 static bool finish(Ledger *ledger, const Lease *lease, const WorkResult *result, Error **error)
 {
-    json_t *argument = under(lease, ending_to_json(&result->ending));
+    json_t *argument = under(lease, storable(ledger, ending_to_json(&result->ending)));
 
     json_object_update_new(argument, json_pack("{sI sI sO* sO*}", "written", (json_int_t)result->written,
                                                "rollbacks", (json_int_t)result->rollbacks, "exported",

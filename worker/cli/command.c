@@ -145,6 +145,16 @@ static bool check_repository(const Command *command, const Config *config, Error
                command->name);
 }
 
+/* The repository keeps names as text, and a repaired name would be another file's. */
+static bool check_arguments(char *const *arguments, Error **error)
+{
+    for (; *arguments; arguments++) {
+        if (!g_utf8_validate(*arguments, -1, NULL))
+            return error_set(error, ERROR_USAGE, "\"%s\" is not valid UTF-8; use a name that is", *arguments);
+    }
+    return true;
+}
+
 static ExitStatus run(const Command *command, char **argv, Error **error)
 {
     g_auto(GStrv) words = g_strdupv(argv);
@@ -157,7 +167,7 @@ static ExitStatus run(const Command *command, char **argv, Error **error)
     if (parsed && (count < command->least_arguments ||
                    (command->most_arguments >= 0 && count > command->most_arguments)))
         error_raise(error, ERROR_USAGE, "usage: tranche %s %s", command->name, command->synopsis);
-    bool resolved = !*error && config_resolve(&config, error);
+    bool resolved = !*error && check_arguments(invocation.arguments, error) && config_resolve(&config, error);
 
     if (config.json_log)
         log_set_style(LOG_JSON);

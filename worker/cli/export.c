@@ -3,6 +3,19 @@
 #include "worker/cli/adhoc.h"
 #include "worker/cli/launching.h"
 
+/* These names promise what an export would not give. */
+static bool check_target(const char *name, Error **error)
+{
+    if (strcmp(name, "-") == 0)
+        return error_set(error, ERROR_USAGE,
+                         "an export cannot go to stdout, since it appears only when whole; name a file");
+    return !g_regex_match_simple("\\.(xlsx?|ods|parquet|zip|bz2|xz|7z)$", name, G_REGEX_CASELESS, 0) ||
+           error_set(error, ERROR_USAGE,
+                     "%s: this format cannot be written; end the name with .csv, .tsv, .jsonl or .json, and "
+                     "add .gz or .zst to compress",
+                     name);
+}
+
 static ExitStatus export(const Invocation *invocation, Error **error)
 {
     const json_t *flags = invocation->flags;
@@ -15,6 +28,8 @@ static ExitStatus export(const Invocation *invocation, Error **error)
                     "usage: tranche export TABLE FILE, or tranche export --query SQL FILE");
         return EXIT_USAGE;
     }
+    if (!check_target(invocation->arguments[query ? 0 : 1], error))
+        return EXIT_USAGE;
     g_autofree char *here = g_get_current_dir();
     g_autofree char *path = path_resolve(invocation->arguments[query ? 0 : 1], here);
     g_autofree char *digest = query ? g_compute_checksum_for_string(G_CHECKSUM_MD5, query, -1) : NULL;
