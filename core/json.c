@@ -1,5 +1,7 @@
 #include "core/json.h"
 
+#include "core/names.h"
+
 #include <float.h>
 
 void json_release(void *value)
@@ -51,9 +53,21 @@ json_t *json_parse(const char *text, size_t len, Error **error)
     return value;
 }
 
+json_t *json_as_list(const json_t *value)
+{
+    return json_is_array(value) ? json_incref((json_t *)value) : json_pack("[O*]", value);
+}
+
 const char *context_string(const Context *context, const char *key)
 {
     return json_string_value(json_object_get(context, key));
+}
+
+const char *context_string_or(const Context *context, const char *key, const char *fallback)
+{
+    const char *text = context_string(context, key);
+
+    return text ? text : fallback;
 }
 
 int64_t context_long(const Context *context, const char *key, int64_t fallback)
@@ -99,6 +113,18 @@ void context_set_long(Context *context, const char *key, int64_t value)
 void context_set_bool(Context *context, const char *key, bool value)
 {
     json_object_set_new(context, key, json_boolean(value));
+}
+
+const char *context_nearest_key(const Context *context, const char *name)
+{
+    g_autofree const char **keys = g_new0(const char *, json_object_size(context) + 1);
+    size_t count = 0;
+    const char *key;
+    json_t *value;
+
+    json_object_foreach ((json_t *)context, key, value)
+        keys[count++] = key;
+    return name_nearest(name, keys);
 }
 
 void context_nest(Context *whole, const char *prefix, const Context *part)

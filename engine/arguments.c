@@ -1,6 +1,5 @@
 #include "engine/arguments.h"
 
-#include "core/names.h"
 #include "core/path.h"
 #include "engine/scope.h"
 
@@ -114,22 +113,15 @@ static bool add_parameter(Parameters *parameters, const char *name, const json_t
 
 static bool check_known(const Job *job, json_t *declarations, const char *name, Error **error)
 {
-    g_autofree const char **names = g_new0(const char *, json_object_size(declarations) + 1);
-    size_t count = 0;
-    const char *key;
-    json_t *declared;
-
     if (g_str_has_prefix(name, "tranche."))
         return error_set(error, ERROR_USAGE,
                          "parameter \"%s\": names that start with \"tranche.\" are reserved", name);
     if (!declarations || json_object_get(declarations, name) || strcmp(name, "run.id") == 0)
         return true;
-    json_object_foreach (declarations, key, declared)
-        names[count++] = key;
-    if (count == 0)
+    if (json_object_size(declarations) == 0)
         return error_set(error, ERROR_USAGE, "job \"%s\" takes no parameters", job->name);
     return error_set(error, ERROR_USAGE, "job \"%s\" has no parameter \"%s\"; did you mean \"%s\"?",
-                     job->name, name, name_nearest(name, names));
+                     job->name, name, context_nearest_key(declarations, name));
 }
 
 /* Adds the defaults of the parameters that have no value yet. */

@@ -107,18 +107,12 @@ static Step *add_step(Job *job, Flow *flow, json_t *settings, const char *place,
     return step;
 }
 
-/* One value stands for a list of one. */
-static json_t *as_list(json_t *value)
-{
-    return json_is_array(value) ? json_incref(value) : json_pack("[O*]", value);
-}
-
 static bool add_hooks(Job *job, Flow *hooks[HOOK_COUNT], const json_t *settings, const char *owner,
                       const char *place, Error **error)
 {
     for (Hook hook = 0; hook < HOOK_COUNT; hook++) {
         g_autoptr(json_t) tasks =
-            as_list(json_object_get(json_object_get(settings, "hooks"), HOOK_NAMES[hook]));
+            json_as_list(json_object_get(json_object_get(settings, "hooks"), HOOK_NAMES[hook]));
         size_t index;
         json_t *task;
 
@@ -152,7 +146,7 @@ static void expand_shorthands(json_t *settings)
     if (query)
         json_object_set_new(settings, "task",
                             json_pack("{ss sO sb}", "type", "sql", "sql", query, "decide", true));
-    json_object_set_new(settings, "process", as_list(json_object_get(settings, "process")));
+    json_object_set_new(settings, "process", json_as_list(json_object_get(settings, "process")));
 }
 
 static bool check_kind(const json_t *settings, const char *place, Error **error)
@@ -187,7 +181,7 @@ static bool add_branches(Job *job, Step *step, int depth, Error **error)
     step->branches = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     json_array_foreach (branches, index, branch) {
         g_autofree char *place = g_strdup_printf("%s.parallel[%zu]", step->place, index);
-        g_autoptr(json_t) list = as_list(branch);
+        g_autoptr(json_t) list = json_as_list(branch);
 
         g_ptr_array_add(step->branches, g_ptr_array_new());
         if (!add_steps(job, step->branches->pdata[index], list, place, depth + 1, error))
@@ -265,7 +259,7 @@ Job *job_new(json_t *document, const char *file, const char *folder, Error **err
 
 static void set_skip_limit(json_t *steps, const char *limit)
 {
-    g_autoptr(json_t) list = as_list(steps);
+    g_autoptr(json_t) list = json_as_list(steps);
     size_t index;
     json_t *step;
 

@@ -57,7 +57,7 @@ json_t *relocate(Work *work, const json_t *earlier_plan, json_t *plan, Error **e
         return NULL;
     if (stretch_finder_missing(finder, &was)) {
         const json_t *sources = json_object_get(json_object_get(earlier_plan, "reader"), "sources");
-        const char *source = json_string_value(json_array_get(sources, was.source));
+        const char *source = context_string_at(sources, was.source);
 
         error_raise(error, ERROR_FAILED,
                     "%s: lines %" PRIu64 " to %" PRIu64

@@ -21,7 +21,7 @@ static const char *reader_path(const Work *work)
 
     if (!path || work->lease->phase == PHASE_PUBLISH)
         return NULL;
-    return work->lease->phase == PHASE_RANGE ? json_string_value(json_array_get(sources, 0)) : path;
+    return work->lease->phase == PHASE_RANGE ? context_string_at(sources, 0) : path;
 }
 
 static bool task_names(const Work *work, const Parameter *parameter)

@@ -131,8 +131,7 @@ void env_export(const Env *env, const char *key, const char *value)
 
 const char *env_source_name(const Env *env, uint32_t source)
 {
-    const char *name =
-        json_string_value(json_array_get(json_object_get(env->host->reader_plan, "sources"), source));
+    const char *name = context_string_at(json_object_get(env->host->reader_plan, "sources"), source);
 
     return name ? name : env->host->reader_name;
 }

@@ -182,7 +182,7 @@ static json_t *apply_value(const Setting *row, const json_t *value, const Bindin
     case SETTING_BOOL:
         return json_is_boolean(value) ? json_deep_copy(value) : refuse(place, "true or false", error);
     case SETTING_TEXTS: {
-        g_autoptr(json_t) list = json_is_array(value) ? json_deep_copy(value) : json_pack("[O]", value);
+        g_autoptr(json_t) list = json_as_list(value);
 
         return apply_each(row, SETTING_TEXT, list, binding, place, error);
     }

@@ -1,7 +1,5 @@
 #include "items/statement.h"
 
-#include "core/names.h"
-
 typedef struct {
     const char *marker; /* stands before a parameter's number */
     GPtrArray *statements;
@@ -207,14 +205,7 @@ bool statement_value(const Context *values, const char *name, const char **value
     if (json_object_get(values, name))
         return true;
 
-    g_autofree const char **known = g_new0(const char *, json_object_size(values) + 1);
-    const char *key;
-    json_t *ignored;
-    size_t count = 0;
-
-    json_object_foreach ((Context *)values, key, ignored)
-        known[count++] = key;
-    const char *nearest = name_nearest(name, known);
+    const char *nearest = context_nearest_key(values, name);
 
     return error_set(error, ERROR_USAGE, "the SQL uses :%s, which is not a parameter of the job%s%s", name,
                      nearest ? "; the nearest is :" : "", nearest ? nearest : "");

@@ -47,7 +47,7 @@ static void string_free(void *string)
 
 static bool add_values(Condition *self, const json_t *operand, Error **error)
 {
-    g_autoptr(json_t) list = json_is_array(operand) ? json_deep_copy(operand) : json_pack("[O]", operand);
+    g_autoptr(json_t) list = json_as_list(operand);
     size_t index;
     json_t *value;
 

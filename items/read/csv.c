@@ -195,7 +195,7 @@ static Context *cut_control(void *format, const Record *record, const json_t *co
     Context *values = texts->len >= json_array_size(columns) ? json_object() : NULL;
 
     for (size_t i = 0; values && i < json_array_size(columns); i++)
-        context_set_string(values, json_string_value(json_array_get(columns, i)), texts->pdata[i]);
+        context_set_string(values, context_string_at(columns, i), texts->pdata[i]);
     return values;
 }
 

@@ -49,7 +49,7 @@ json_t *files_entry(const Env *env, size_t index)
 
 const char *files_name(const Env *env, size_t index)
 {
-    return json_string_value(json_array_get(json_object_get(env->plan, "sources"), index));
+    return context_string_at(json_object_get(env->plan, "sources"), index);
 }
 
 size_t files_count(const Env *env)

@@ -38,5 +38,5 @@ json_t *xml_flatten(const GString *document)
 
 const char *xml_text(const json_t *flat, const char *name, size_t index)
 {
-    return json_string_value(json_array_get(json_object_get(flat, name), index));
+    return context_string_at(json_object_get(flat, name), index);
 }

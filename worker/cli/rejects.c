@@ -86,15 +86,12 @@ static bool summarize(Repo *repo, int64_t id, const char *step, bool json, Error
     json_t *group;
 
     json_array_foreach (groups, index, group) {
-        const char *sqlstate = context_string(group, "sqlstate");
-        const char *column = context_string(group, "column");
-
         if (json)
             print_json(group);
         table_add(table, "%" PRId64, context_long(group, "count", 0));
         table_add(table, "%s", context_string(group, "kind"));
-        table_add(table, "%s", sqlstate ? sqlstate : "-");
-        table_add(table, "%s", column ? column : "-");
+        table_add(table, "%s", context_string_or(group, "sqlstate", "-"));
+        table_add(table, "%s", context_string_or(group, "column", "-"));
         table_add(table, "%s:%" PRId64, context_string(group, "source"), context_long(group, "line", 0));
         table_add(table, "%s", context_string(group, "reason"));
     }

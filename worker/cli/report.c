@@ -27,13 +27,6 @@ void print_line(const char *format, ...)
     puts(printable);
 }
 
-static const char *text_or(const json_t *object, const char *key, const char *fallback)
-{
-    const char *text = context_string(object, key);
-
-    return text ? text : fallback;
-}
-
 static GDateTime *time_of(const json_t *object, const char *key)
 {
     g_autoptr(GTimeZone) local = g_time_zone_new_local();
@@ -62,7 +55,7 @@ static const char *outcome_of(const json_t *object)
 {
     Status status = status_parse(context_string(object, "status"));
 
-    return status == STATUS_COMPLETED ? text_or(object, "exit_code", "") : status_name(status);
+    return status == STATUS_COMPLETED ? context_string_or(object, "exit_code", "") : status_name(status);
 }
 
 static void add_figures(Table *table, const json_t *object)
@@ -99,7 +92,7 @@ static void print_steps(const json_t *steps)
 
         table_add(table, "%s", context_string(step, "name"));
         add_figures(table, step);
-        table_add(table, "%s%s", text_or(step, "worker", "-"), taken);
+        table_add(table, "%s%s", context_string_or(step, "worker", "-"), taken);
     }
     puts("");
     table_print(table);
@@ -121,7 +114,7 @@ void report_detail(const json_t *summary)
         const json_t *notes = json_object_get(value, "notes");
 
         for (size_t i = 0; i < json_array_size(notes); i++)
-            print_line("%s: %s", context_string(value, "name"), json_string_value(json_array_get(notes, i)));
+            print_line("%s: %s", context_string(value, "name"), context_string_at(notes, i));
     }
     if (context_string(summary, "exit_message")) {
         puts("");

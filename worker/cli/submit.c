@@ -81,7 +81,7 @@ static ExitStatus submit(const Invocation *invocation, Error **error)
 {
     const json_t *flags = invocation->flags;
     g_autofree char *fresh_id = g_uuid_string_random();
-    const char *id = context_string(flags, "request-id") ? context_string(flags, "request-id") : fresh_id;
+    const char *id = context_string_or(flags, "request-id", fresh_id);
     g_autoptr(json_t) arguments = parse_arguments(invocation->arguments + 1, error);
     g_autoptr(Bus) bus = arguments ? config_bus(invocation->config, error) : NULL;
 

@@ -49,7 +49,7 @@ const Column *load_column(const Load *load, const char *name)
 bool load_feeds_all(const Load *load, const json_t *names)
 {
     for (size_t i = 0; i < json_array_size(names); i++) {
-        if (!load_column(load, json_string_value(json_array_get(names, i))))
+        if (!load_column(load, context_string_at(names, i)))
             return false;
     }
     return true;
@@ -61,7 +61,7 @@ static bool is_ignored(const Load *load, const Field *field)
     g_autofree char *folded = name_fold(field->name);
 
     for (size_t i = 0; i < json_array_size(ignored); i++) {
-        const char *name = json_string_value(json_array_get(ignored, i));
+        const char *name = context_string_at(ignored, i);
         g_autofree char *other = name_fold(name);
 
         if (strcmp(name, "*") != 0 && strcmp(folded, other) == 0)
@@ -75,7 +75,7 @@ static bool ignores_strangers(const Load *load)
     const json_t *ignored = json_object_get(load->env->settings, "ignore");
 
     for (size_t i = 0; i < json_array_size(ignored); i++) {
-        if (strcmp(json_string_value(json_array_get(ignored, i)), "*") == 0)
+        if (strcmp(context_string_at(ignored, i), "*") == 0)
             return true;
     }
     return false;
@@ -168,7 +168,7 @@ static bool add_key_column(Load *load, const Column *column, Error **error)
 static bool set_key(Load *load, const Schema *columns, const json_t *names, Error **error)
 {
     for (size_t i = 0; i < json_array_size(names); i++) {
-        int found = schema_find(columns, json_string_value(json_array_get(names, i)), error);
+        int found = schema_find(columns, context_string_at(names, i), error);
 
         if (found < 0) {
             error_reclassify(error, ERROR_USAGE);
@@ -184,8 +184,7 @@ static bool set_key(Load *load, const Schema *columns, const json_t *names, Erro
 static bool is_the_key(const Load *load, const json_t *names)
 {
     for (size_t i = 0; i < json_array_size(names); i++) {
-        if (!g_ptr_array_find(load->key, load_column(load, json_string_value(json_array_get(names, i))),
-                              NULL))
+        if (!g_ptr_array_find(load->key, load_column(load, context_string_at(names, i)), NULL))
             return false;
     }
     return json_array_size(names) == load->key->len;

@@ -23,8 +23,8 @@ const char *merge_join(Load *load, const char *left, const json_t *left_names, c
 
     for (size_t i = 0; i < json_array_size(left_names); i++)
         condition = load_text(load, "%s%s%s.%s = %s.%s", condition, i > 0 ? " AND " : "", left,
-                              load_quote(load, json_string_value(json_array_get(left_names, i))), right,
-                              load_quote(load, json_string_value(json_array_get(right_names, i))));
+                              load_quote(load, context_string_at(left_names, i)), right,
+                              load_quote(load, context_string_at(right_names, i)));
     return condition;
 }
 

@@ -54,7 +54,7 @@ static void add_probe(Staging *staging, const json_t *names, const char *conditi
     const char *list = "";
 
     for (size_t i = 0; i < json_array_size(names); i++) {
-        const Column *column = load_column(load, json_string_value(json_array_get(names, i)));
+        const Column *column = load_column(load, context_string_at(names, i));
 
         g_ptr_array_add(columns, (void *)column);
         list = load_text(load, "%s%s%s", list, i > 0 ? ", " : "", column->name);
