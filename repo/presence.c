@@ -1,14 +1,5 @@
 #include "repo/presence.h"
 
-static json_t *call(Repo *repo, const char *routine, json_t *argument, Error **error)
-{
-    json_t *answer = repo_call(repo, routine, argument, CALL_PLAIN, error);
-
-    if (!answer)
-        repo_reset(repo);
-    return answer;
-}
-
 const char *presence_view(void)
 {
     static char *view;
@@ -27,11 +18,11 @@ const char *presence_view(void)
 json_t *presence_beat(Repo *repo, Presence *presence, Error **error)
 {
     g_autoptr(json_t) answer =
-        call(repo, "heartbeat",
-             json_pack("{ss sI ss si sb sI}", "view", presence_view(), "worker",
-                       (json_int_t)presence->worker_id, "name", presence->name, "slots", presence->slots,
-                       "serves", presence->serves, "lease_ms", (json_int_t)presence->lease_ms),
-             error);
+        repo_ask(repo, "heartbeat",
+                 json_pack("{ss sI ss si sb sI}", "view", presence_view(), "worker",
+                           (json_int_t)presence->worker_id, "name", presence->name, "slots", presence->slots,
+                           "serves", presence->serves, "lease_ms", (json_int_t)presence->lease_ms),
+                 error);
     json_t *claims = json_object_get(answer, "claims");
 
     if (!answer)
@@ -43,13 +34,13 @@ json_t *presence_beat(Repo *repo, Presence *presence, Error **error)
 
 void presence_leave(Repo *repo, const Presence *presence)
 {
-    json_decref(call(repo, "leave", json_pack("{sI}", "worker", (json_int_t)presence->worker_id), NULL));
+    json_decref(repo_ask(repo, "leave", json_pack("{sI}", "worker", (json_int_t)presence->worker_id), NULL));
 }
 
 json_t *presence_sweep(Repo *repo, int64_t overdue_ms, json_t **watch, Error **error)
 {
-    json_t *found = call(repo, "sweep",
-                         json_pack("{sI sO*}", "overdue_ms", (json_int_t)overdue_ms, "watch", *watch), error);
+    json_t *found = repo_ask(
+        repo, "sweep", json_pack("{sI sO*}", "overdue_ms", (json_int_t)overdue_ms, "watch", *watch), error);
 
     if (found) {
         json_decref(*watch);

@@ -101,3 +101,12 @@ json_t *repo_call(Repo *repo, const char *name, json_t *argument, CallMode mode,
     PQfreemem(literal);
     return run_for_answer(repo->db, statements, error);
 }
+
+json_t *repo_ask(Repo *repo, const char *name, json_t *argument, Error **error)
+{
+    json_t *answer = repo_call(repo, name, argument, CALL_PLAIN, error);
+
+    if (!answer)
+        repo_reset(repo);
+    return answer;
+}

@@ -42,3 +42,6 @@ typedef enum {
 
 /* Calls the routine tranche_NAME in one round trip. Takes over `argument`; the caller owns the answer. */
 json_t *repo_call(Repo *repo, const char *name, json_t *argument, CallMode mode, Error **error);
+
+/* The same outside any transaction, with repo_reset after an error. */
+json_t *repo_ask(Repo *repo, const char *name, json_t *argument, Error **error);

@@ -35,10 +35,8 @@ json_t *trigger_call(const Trigger *trigger, const char *routine, json_t *argume
     TriggerHost *host = trigger->host;
 
     g_mutex_lock(&host->lock);
-    json_t *answer = repo_call(host->ledger->repo, routine, argument, CALL_PLAIN, error);
+    json_t *answer = repo_ask(host->ledger->repo, routine, argument, error);
 
-    if (!answer)
-        repo_reset(host->ledger->repo);
     g_mutex_unlock(&host->lock);
     return answer;
 }

@@ -43,7 +43,7 @@ Job *trigger_job(const Trigger *trigger, Error **error);
  * must wait its turn. */
 bool trigger_launch(const Trigger *trigger, Launch wish, Error **error);
 
-/* Calls a routine as repo_call does. */
+/* Calls a routine as repo_ask does. */
 json_t *trigger_call(const Trigger *trigger, const char *routine, json_t *argument, Error **error);
 
 /* The row for "parameters", for each type's table to include. */
