@@ -1,7 +1,7 @@
 #include "messaging/relay.h"
 
-#include "core/bell.h"
 #include "core/log.h"
+#include "core/loop.h"
 #include "core/outage.h"
 #include "engine/launch.h"
 #include "engine/summary.h"
@@ -20,8 +20,7 @@ struct Relay {
     const Bus *bus;
     Ledger *ledger;
     KafkaProducer *producer;
-    Bell bell;
-    GThread *thread;
+    Loop loop;
 };
 
 static bool add_summary(Relay *relay, json_t *event, Error **error)
@@ -111,7 +110,7 @@ static void *relay_messages(void *data)
         }
         if (!open)
             return NULL;
-        open = bell_wait(&relay->bell, wait_ms);
+        open = bell_wait(&relay->loop.bell, wait_ms);
         if (!open && cause)
             return NULL;
     }
@@ -123,22 +122,19 @@ Relay *relay_open(const Bus *bus, Ledger *ledger)
 
     relay->bus = bus;
     relay->ledger = ledger;
-    bell_init(&relay->bell);
-    relay->thread = g_thread_new("relay", relay_messages, relay);
+    loop_start(&relay->loop, "relay", relay_messages, relay);
     return relay;
 }
 
 void relay_close(Relay *relay)
 {
-    bell_close(&relay->bell);
-    g_thread_join(relay->thread);
+    loop_stop(&relay->loop);
     g_clear_pointer(&relay->producer, kafka_producer_close);
     ledger_free(relay->ledger);
-    bell_clear(&relay->bell);
     g_free(relay);
 }
 
 void relay_wake(Relay *relay)
 {
-    bell_ring(&relay->bell);
+    bell_ring(&relay->loop.bell);
 }

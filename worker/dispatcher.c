@@ -1,7 +1,7 @@
 #include "worker/dispatcher.h"
 
-#include "core/bell.h"
 #include "core/log.h"
+#include "core/loop.h"
 #include "core/outage.h"
 #include "engine/advance.h"
 #include "messaging/listener.h"
@@ -13,8 +13,7 @@ struct Dispatcher {
     Pool *pool;
     Listener listener;
     atomic_bool ready;
-    Bell bell;
-    GThread *thread;
+    Loop loop;
 };
 
 static bool take_request(Dispatcher *dispatcher, const KafkaMessage *message, Error **error)
@@ -78,7 +77,7 @@ static void *dispatch(void *data)
     Outage outage = {"taking messages"};
     bool announced = false;
 
-    for (int64_t wait_ms = 0; bell_wait(&dispatcher->bell, wait_ms);) {
+    for (int64_t wait_ms = 0; bell_wait(&dispatcher->loop.bell, wait_ms);) {
         g_autoptr(Error) cause = NULL;
         bool polled = poll_once(dispatcher, &cause);
 
@@ -98,18 +97,15 @@ Dispatcher *dispatcher_open(const Bus *bus, Ledger *ledger, const Desk *desk, Po
     Dispatcher *dispatcher = g_new(Dispatcher, 1);
 
     *dispatcher = (Dispatcher){bus, ledger, desk, pool, {bus}};
-    bell_init(&dispatcher->bell);
-    dispatcher->thread = g_thread_new("dispatcher", dispatch, dispatcher);
+    loop_start(&dispatcher->loop, "dispatcher", dispatch, dispatcher);
     return dispatcher;
 }
 
 void dispatcher_close(Dispatcher *dispatcher)
 {
-    bell_close(&dispatcher->bell);
-    g_thread_join(dispatcher->thread);
+    loop_stop(&dispatcher->loop);
     listener_clear(&dispatcher->listener);
     ledger_free(dispatcher->ledger);
-    bell_clear(&dispatcher->bell);
     g_free(dispatcher);
 }
 

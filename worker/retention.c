@@ -1,7 +1,7 @@
 #include "worker/retention.h"
 
-#include "core/bell.h"
 #include "core/log.h"
+#include "core/loop.h"
 #include "repo/purge.h"
 
 #include <inttypes.h>
@@ -13,8 +13,7 @@
 struct Retention {
     const RepoSettings *settings;
     int64_t age_ms;
-    Bell bell;
-    GThread *thread;
+    Loop loop;
 };
 
 static void purge_once(Retention *retention)
@@ -23,7 +22,8 @@ static void purge_once(Retention *retention)
     g_autoptr(Error) cause = NULL;
     Purge purge = {retention->age_ms};
 
-    while (purge_some(repo, &purge, &cause) && !purge.done && bell_wait(&retention->bell, BATCH_PAUSE_MS))
+    while (purge_some(repo, &purge, &cause) && !purge.done &&
+           bell_wait(&retention->loop.bell, BATCH_PAUSE_MS))
         continue;
     if (purge.executions > 0)
         log_info("purged old executions: %" PRId64, purge.executions);
@@ -37,7 +37,7 @@ static void *purge_until_closed(void *data)
 
     do
         purge_once(retention);
-    while (bell_wait(&retention->bell, MIN(retention->age_ms, LONGEST_PAUSE_MS)));
+    while (bell_wait(&retention->loop.bell, MIN(retention->age_ms, LONGEST_PAUSE_MS)));
     return NULL;
 }
 
@@ -46,15 +46,12 @@ Retention *retention_open(const RepoSettings *settings, int64_t age_ms)
     Retention *retention = g_new(Retention, 1);
 
     *retention = (Retention){settings, age_ms};
-    bell_init(&retention->bell);
-    retention->thread = g_thread_new("retention", purge_until_closed, retention);
+    loop_start(&retention->loop, "retention", purge_until_closed, retention);
     return retention;
 }
 
 void retention_close(Retention *retention)
 {
-    bell_close(&retention->bell);
-    g_thread_join(retention->thread);
-    bell_clear(&retention->bell);
+    loop_stop(&retention->loop);
     g_free(retention);
 }

@@ -1,7 +1,7 @@
 #include "worker/slots/sweeper.h"
 
-#include "core/bell.h"
 #include "core/log.h"
+#include "core/loop.h"
 #include "core/metrics.h"
 #include "core/outage.h"
 #include "engine/advance.h"
@@ -18,8 +18,7 @@ struct Sweeper {
     Pool *pool;
     Relay *relay;
     json_t *watch;
-    Bell bell;
-    GThread *thread;
+    Loop loop;
 };
 
 static void warn_of_loss(const json_t *id, const char *loss)
@@ -67,7 +66,7 @@ static void *sweep_until_closed(void *data)
             outage_over(&outage);
         else
             outage_failed(&outage, cause);
-    } while (bell_wait(&sweeper->bell, SWEEP_MS));
+    } while (bell_wait(&sweeper->loop.bell, SWEEP_MS));
     return NULL;
 }
 
@@ -76,17 +75,14 @@ Sweeper *sweeper_open(Ledger *ledger, Pool *pool, Relay *relay)
     Sweeper *sweeper = g_new(Sweeper, 1);
 
     *sweeper = (Sweeper){ledger, pool, relay};
-    bell_init(&sweeper->bell);
-    sweeper->thread = g_thread_new("sweeper", sweep_until_closed, sweeper);
+    loop_start(&sweeper->loop, "sweeper", sweep_until_closed, sweeper);
     return sweeper;
 }
 
 void sweeper_close(Sweeper *sweeper)
 {
-    bell_close(&sweeper->bell);
-    g_thread_join(sweeper->thread);
+    loop_stop(&sweeper->loop);
     ledger_free(sweeper->ledger);
     json_decref(sweeper->watch);
-    bell_clear(&sweeper->bell);
     g_free(sweeper);
 }

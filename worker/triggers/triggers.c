@@ -1,7 +1,7 @@
 #include "worker/triggers/triggers.h"
 
-#include "core/bell.h"
 #include "core/log.h"
+#include "core/loop.h"
 #include "core/outage.h"
 #include "items/registry.h"
 
@@ -14,15 +14,13 @@ static const TriggerType *const TYPES[] = {&cron_trigger, &directory_trigger, &b
 typedef struct {
     Trigger trigger;
     json_t *identity; /* owns what the trigger borrows */
-    Bell bell;
-    GThread *thread;
+    Loop loop;
 } Runner;
 
 struct Triggers {
     TriggerHost host;
     GHashTable *runners; /* by their identity as text */
-    Bell bell;
-    GThread *thread;
+    Loop loop;
 };
 
 bool triggers_register(Error **error)
@@ -50,7 +48,7 @@ static void *run(void *data)
     log_enter((LogScope){runner->trigger.job});
     void *self = type->open(&runner->trigger);
 
-    for (int64_t wait_ms = 0; bell_wait(&runner->bell, wait_ms);) {
+    for (int64_t wait_ms = 0; bell_wait(&runner->loop.bell, wait_ms);) {
         g_autoptr(Error) cause = NULL;
 
         if (type->tend(self, &wait_ms, &cause))
@@ -69,8 +67,7 @@ static Runner *runner_open(TriggerHost *host, json_t *identity)
     *runner = (Runner){{host, context_string(identity, "job"), context_string(identity, "folder"),
                         json_object_get(identity, "settings")},
                        json_incref(identity)};
-    bell_init(&runner->bell);
-    runner->thread = g_thread_new("trigger", run, runner);
+    loop_start(&runner->loop, "trigger", run, runner);
     return runner;
 }
 
@@ -79,9 +76,7 @@ static void runner_close(void *data)
     Runner *runner = data;
 
     runner->trigger.closing = true;
-    bell_close(&runner->bell);
-    g_thread_join(runner->thread);
-    bell_clear(&runner->bell);
+    loop_stop(&runner->loop);
     json_decref(runner->identity);
     g_free(runner);
 }
@@ -124,7 +119,7 @@ static void *review_until_closed(void *data)
 
     do
         review(triggers);
-    while (bell_wait(&triggers->bell, REVIEW_MS));
+    while (bell_wait(&triggers->loop.bell, REVIEW_MS));
     g_hash_table_unref(triggers->runners);
     return NULL;
 }
@@ -135,16 +130,13 @@ Triggers *triggers_open(const Desk *desk, const Bus *bus, Ledger *ledger)
 
     *triggers = (Triggers){{desk, bus, ledger}};
     g_mutex_init(&triggers->host.lock);
-    bell_init(&triggers->bell);
-    triggers->thread = g_thread_new("triggers", review_until_closed, triggers);
+    loop_start(&triggers->loop, "triggers", review_until_closed, triggers);
     return triggers;
 }
 
 void triggers_close(Triggers *triggers)
 {
-    bell_close(&triggers->bell);
-    g_thread_join(triggers->thread);
-    bell_clear(&triggers->bell);
+    loop_stop(&triggers->loop);
     g_mutex_clear(&triggers->host.lock);
     ledger_free(triggers->host.ledger);
     g_free(triggers);
