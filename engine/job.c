@@ -1,5 +1,6 @@
 #include "engine/job.h"
 
+#include "core/bom.h"
 #include "core/path.h"
 #include "engine/job_check.h"
 #include "items/plugin.h"
@@ -282,7 +283,6 @@ Job *job_with_skip_limit(const Job *job, const char *limit, Error **error)
 
 static json_t *read_document(const char *path, Error **error)
 {
-    static const char BYTE_ORDER_MARK[] = "\xEF\xBB\xBF";
     g_autofree char *text = NULL;
     struct stat info;
     size_t len = 0;
@@ -295,9 +295,7 @@ static json_t *read_document(const char *path, Error **error)
         error_reclassify(error, ERROR_USAGE);
     if (!text)
         return NULL;
-    size_t start = g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
-
-    return json_parse(text + start, len - start, error);
+    return json_parse(text + bom_len(text), len - bom_len(text), error);
 }
 
 Job *job_load(const char *path, Error **error)

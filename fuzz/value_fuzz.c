@@ -1,10 +1,10 @@
 /* A value that is read with certainty fits its room in both forms, and its text form reads as the same value.
  */
 #include "core/value/value.h"
+#include "core/value/wire.h"
 #include "fuzz/fuzz.h"
 
 #define CHOICE_BYTES 2
-#define TEXT_OID 25
 
 static const char *const FORMATS[] = {NULL, "%d/%m/%Y", "%Y%m%d %H%M%S.%f %z", "%b %e, %y %I:%M %p"};
 

@@ -1,5 +1,6 @@
 #include "messaging/kafka_config.h"
 
+#include "core/bom.h"
 #include "core/log.h"
 
 #include <stdatomic.h>
@@ -65,7 +66,6 @@ static bool set_line(rd_kafka_conf_t *conf, char *line, Error **error)
 
 static bool set_file(rd_kafka_conf_t *conf, const char *path, Error **error)
 {
-    static const char BYTE_ORDER_MARK[] = "\xEF\xBB\xBF";
     g_autofree char *text = NULL;
 
     if (!g_file_get_contents(path, &text, NULL, error)) {
@@ -73,8 +73,7 @@ static bool set_file(rd_kafka_conf_t *conf, const char *path, Error **error)
         error_prefix(error, "Kafka's configuration: ");
         return false;
     }
-    size_t start = g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
-    g_auto(GStrv) lines = g_strsplit(text + start, "\n", -1);
+    g_auto(GStrv) lines = g_strsplit(text + bom_len(text), "\n", -1);
 
     for (int i = 0; lines[i]; i++) {
         char *line = g_strstrip(lines[i]);

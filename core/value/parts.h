@@ -2,16 +2,9 @@
 #pragma once
 
 #include "core/value/value.h"
+#include "core/value/wire.h"
 
-#define MICROS_PER_SECOND INT64_C(1000000)
-#define SECONDS_PER_DAY INT64_C(86400)
-#define MICROS_PER_DAY (SECONDS_PER_DAY * MICROS_PER_SECOND)
 #define UNIX_DAYS_TO_2000 10957
-
-#define NUMERIC_NEGATIVE 0x4000
-#define NUMERIC_NAN 0xC000
-#define NUMERIC_INFINITY 0xD000
-#define NUMERIC_MINUS_INFINITY 0xF000
 
 /* Keeps a function out of the encoder's loop, into which everything else is inlined. */
 #define RARE __attribute__((noinline))

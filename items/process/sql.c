@@ -1,14 +1,12 @@
 /* The `sql` processor. Its query is written for one row, and joined laterally to the whole chunk, which is
  * sent as an array for each parameter. The planner turns a plain lookup into an ordinary join. */
+#include "core/value/wire.h"
 #include "items/statement.h"
 #include "items/write/table/parameters.h"
 #include "items/write/table/send.h"
 #include "sql/table.h"
 
 #include <inttypes.h>
-
-#define TEXT_OID 25
-#define INT4_OID 23
 
 typedef struct {
     Env *env;

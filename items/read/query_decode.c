@@ -1,19 +1,11 @@
 #include "items/read/query_decode.h"
 
+#include "core/value/wire.h"
+
 #include <glib.h>
 
 #define LONGEST_SCALAR 48
-#define MICROS_A_SECOND 1000000
-#define MICROS_A_DAY ((int64_t)86400 * MICROS_A_SECOND)
 #define DAYS_IN_400_YEARS 146097
-#define TIMESTAMPTZ_OID 1184
-
-enum {
-    NUMERIC_NEGATIVE = 0x4000,
-    NUMERIC_NAN = 0xC000,
-    NUMERIC_INFINITY = 0xD000,
-    NUMERIC_MINUS_INFINITY = 0xF000,
-};
 
 static int64_t signed_64(const unsigned char *at)
 {
@@ -161,8 +153,8 @@ static char *put_date(char *out, int64_t days, bool *before_christ)
 
 static char *put_time(char *out, uint64_t micros)
 {
-    unsigned seconds = (unsigned)(micros / MICROS_A_SECOND);
-    unsigned fraction = (unsigned)(micros % MICROS_A_SECOND);
+    unsigned seconds = (unsigned)(micros / MICROS_PER_SECOND);
+    unsigned fraction = (unsigned)(micros % MICROS_PER_SECOND);
 
     out = put_2_digits(out, seconds / 3600);
     *out++ = ':';
@@ -192,7 +184,7 @@ static Cell decode_date(Chunk *chunk, const unsigned char *value, size_t len G_G
 
 static inline Cell put_timestamp(Chunk *chunk, int64_t micros, const char *zone)
 {
-    int64_t days = micros / MICROS_A_DAY - (micros % MICROS_A_DAY < 0);
+    int64_t days = micros / MICROS_PER_DAY - (micros % MICROS_PER_DAY < 0);
     bool before_christ;
 
     if (micros == INT64_MAX || micros == INT64_MIN)
@@ -200,7 +192,7 @@ static inline Cell put_timestamp(Chunk *chunk, int64_t micros, const char *zone)
     char *out = put_date(chunk_reserve(chunk, LONGEST_SCALAR), days, &before_christ);
 
     *out++ = ' ';
-    out = stpcpy(put_time(out, (uint64_t)(micros - days * MICROS_A_DAY)), zone);
+    out = stpcpy(put_time(out, (uint64_t)(micros - days * MICROS_PER_DAY)), zone);
     return cell_until(chunk, before_christ ? stpcpy(out, " BC") : out);
 }
 

@@ -1,9 +1,9 @@
 /* The `sql` task. */
+#include "core/bom.h"
+#include "core/value/wire.h"
 #include "items/host.h"
 #include "items/statement.h"
 #include "sql/query.h"
-
-#define BOOL_OID 16
 
 static const Setting SETTINGS[] = {
     {"sql", SETTING_LITERAL, "One or more statements, in which `:name` stands for a parameter of the job."},
@@ -73,7 +73,7 @@ static GPtrArray *load_script(const Context *settings, Error **error)
     if (!g_file_get_contents(path, &text, &len, error))
         return NULL;
     if (g_utf8_validate_len(text, len, NULL))
-        script = parse_script(settings, g_str_has_prefix(text, "\xEF\xBB\xBF") ? text + 3 : text, error);
+        script = parse_script(settings, text + bom_len(text), error);
     else
         error_raise(error, ERROR_USAGE, "the file is not UTF-8; save it in that encoding");
     if (!script)

@@ -1,4 +1,5 @@
 /* The `csv` writer. */
+#include "core/bom.h"
 #include "items/write/file.h"
 #include "items/write/format_csv.h"
 
@@ -51,7 +52,7 @@ static void *csv_open(const Context *settings, const Schema *schema, Framing *fr
         return NULL;
     }
     if (format.spreadsheet)
-        g_string_append(framing->head, "\xEF\xBB\xBF");
+        g_string_append(framing->head, UTF8_BOM);
     file_frame_lines(settings, format.line_end, framing);
     if (context_bool(settings, "header"))
         csv_append_header(&format, framing->head, schema);

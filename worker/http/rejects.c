@@ -1,4 +1,5 @@
 /* An execution's rejects: a page of them, or all as a file for a spreadsheet. */
+#include "core/bom.h"
 #include "items/write/format_csv.h"
 #include "repo/history.h"
 #include "worker/http/routes.h"
@@ -81,7 +82,7 @@ static bool spool_failed(Error **error)
  */
 bool rejects_download(Call *call, Error **error)
 {
-    g_auto(Sheet) sheet = {NULL, csv_format(',', true), g_string_new("\xEF\xBB\xBF")};
+    g_auto(Sheet) sheet = {NULL, csv_format(',', true), g_string_new(UTF8_BOM)};
     g_autofree char *path = g_build_filename(g_get_tmp_dir(), "tranche-XXXXXX", NULL);
     int64_t id;
 
