@@ -199,7 +199,8 @@ void statement_free(Statement *statement)
     g_free(statement);
 }
 
-bool statement_value(const Context *values, const char *name, const char **value, Error **error)
+/* A parameter that is there as JSON null gives NULL; an absent one is an error. */
+static bool statement_value(const Context *values, const char *name, const char **value, Error **error)
 {
     *value = context_string(values, name);
     if (json_object_get(values, name))

@@ -19,9 +19,6 @@ Statement *statement_parse_as(const char *sql, const char *marker, Error **error
 void statement_free(Statement *statement);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Statement, statement_free)
 
-/* Looks a parameter up among texts. One that is there as JSON null gives NULL; an absent one is an error. */
-bool statement_value(const Context *values, const char *name, const char **value, Error **error);
-
 /* The values of all parameters, borrowed from `values`, for DbArgs or libpq. Free the array with g_free. */
 const char **statement_bind(const Statement *statement, const Context *values, Error **error);
 

@@ -17,7 +17,7 @@ bool calendar_has(int year, int month, int day)
     return month != 2 || day < 29 || (year % 4 == 0 && (year % 100 != 0 || year % 400 == 0));
 }
 
-int64_t calendar_days(int year, int month, int day)
+static int64_t calendar_days(int year, int month, int day)
 {
     unsigned years = (unsigned)(year + CYCLES_ADDED * 400 - (month <= 2));
     unsigned months = (unsigned)(month > 2 ? month - 3 : month + 9);

@@ -94,7 +94,6 @@ Cursor take_letters(Cursor *text);
 
 bool calendar_has(int year, int month, int day);
 /* Days count from 1 January 2000. */
-int64_t calendar_days(int year, int month, int day);
 void calendar_date(int64_t days, Moment *moment);
 
 RARE Verdict dated_parse(Cursor text, Value *value);

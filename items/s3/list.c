@@ -21,7 +21,7 @@ static bool add(GPtrArray *list, const char *path, const char *size, const char 
     return true;
 }
 
-bool s3_add_object(GPtrArray *list, const char *path, Error **error)
+static bool add_object(GPtrArray *list, const char *path, Error **error)
 {
     g_auto(S3Reply) reply = {0};
 
@@ -105,7 +105,7 @@ bool s3_add_matches(GPtrArray *list, const char *path, Error **error)
     if (g_str_has_suffix(path, "/"))
         return error_set(error, ERROR_USAGE,
                          "%s is a prefix; name an object, or a pattern such as \"%s*.csv\"", path, path);
-    if (s3_add_object(list, path, &cause))
+    if (add_object(list, path, &cause))
         return true;
     /* A server may hide that a key is missing, or refuse one with such characters. */
     if (!strpbrk(path, WILDCARDS) || error_is(cause, ERROR_USAGE) || error_is(cause, ERROR_DISCONNECTED))

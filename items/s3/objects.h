@@ -5,8 +5,6 @@
 
 /* Each adds BlobInfo pointers to `list`, sorted by name. */
 
-/* The one object of that name. */
-bool s3_add_object(GPtrArray *list, const char *path, Error **error);
 /* The objects, if any, whose paths start with `prefix` and match `pattern` as files would. NULL matches all.
  */
 bool s3_add_listed(GPtrArray *list, const char *prefix, const char *pattern, Error **error);

@@ -26,7 +26,7 @@ typedef union {
     char **values;
 } Parsed;
 
-ExitStatus exit_status_of(ErrorKind kind)
+static ExitStatus exit_status_of(ErrorKind kind)
 {
     switch (kind) {
     case ERROR_USAGE:

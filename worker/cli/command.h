@@ -54,7 +54,5 @@ extern const Command *const COMMANDS[];
 /* Parses a command line, runs its command and reports any error. */
 ExitStatus command_main(char **argv);
 
-ExitStatus exit_status_of(ErrorKind kind);
-
 /* Parses a number from 1, such as an execution's id. `what` names it in the error. */
 bool parse_number(const char *text, const char *what, int64_t *number, Error **error);
