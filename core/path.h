@@ -13,8 +13,8 @@ bool url_has_dots(const char *url);
  * stays as it is. Free it with g_free. */
 char *path_resolve(const char *path, const char *folder);
 
-/* The same, except that a link in the last place stays a link: it is what a delete or a move should act on.
- */
+/* The same, except that a link in the last place stays a link: it is what a delete or a move
+ * should act on. */
 char *path_locate(const char *path, const char *folder);
 
 /* Whether an absolute path really leads under a resolved folder, and so does every file that it matches as a

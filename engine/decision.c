@@ -4,8 +4,8 @@
 
 #include <inttypes.h>
 
-/* Every lost round means that someone else's decision went through, so this is reached only through a fault.
- */
+/* Every lost round means that someone else's decision went through, so this is reached only
+ * through a fault. */
 #define MOST_ROUNDS 1000
 
 void decision_clear(Decision *decision)

@@ -11,8 +11,8 @@ typedef struct {
     const char *buckets; /* or under one of these, as "s3://BUCKET/PREFIX,..."; may be NULL */
 } Reach;
 
-/* A file that a trigger has taken. The instance knows it by the path at which it arrived, wherever it is now.
- */
+/* A file that a trigger has taken. The instance knows it by the path at which it arrived, wherever
+ * it is now. */
 typedef struct {
     const char *path;     /* the value of its parameter; NULL if there is no such file */
     const char *location; /* where its bytes are, or NULL if they stay at `path` */

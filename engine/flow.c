@@ -126,8 +126,8 @@ static bool visit_hooks(Walk *walk, const Flow *hooks, bool always, bool after_f
     return true;
 }
 
-/* `ran` says whether what the hooks follow ran in this execution. A failure outlives its hooks' own results.
- */
+/* `ran` says whether what the hooks follow ran in this execution. A failure outlives its
+ * hooks' own results. */
 static bool visit_closing_hooks(Walk *walk, Flow *const hooks[HOOK_COUNT], bool ran, bool after_failure,
                                 Ending *ending)
 {

@@ -50,8 +50,8 @@ static bool may_export(const Job *job)
     return false;
 }
 
-/* Fills in every step once, so that a wrong parameter is refused now rather than halfway through the night.
- */
+/* Fills in every step once, so that a wrong parameter is refused now rather than halfway
+ * through the night. */
 static bool rehearse(const Definition *definition, const Parameters *parameters, Error **error)
 {
     const Job *job = definition->job;

@@ -116,8 +116,7 @@ static bool resume(const JobState *state, const Candidate *candidate, Changes *c
     if (!context_bool(job->settings, "restartable"))
         return error_set(error, ERROR_FAILED,
                          "job \"%s\" is not restartable, and execution %" PRId64
-                         " did not complete; pass --next, "
-                         "or `tranche abandon %" PRId64 "` and pass --again",
+                         " did not complete; pass --next, or `tranche abandon %" PRId64 "` and pass --again",
                          job->name, id, id);
     /* A completed step may have moved the file away. */
     if (candidate->missing && !has_completed_step(state) && !may_be_elsewhere(state, candidate))
@@ -129,8 +128,8 @@ static bool resume(const JobState *state, const Candidate *candidate, Changes *c
     if (state->superseded && state->files && job_overwrites(job) && !is_new && !candidate->request->again)
         return error_set(error, ERROR_FAILED,
                          "job \"%s\" has loaded a newer file since execution %" PRId64
-                         ", and going on would put "
-                         "old data over new; `tranche abandon %" PRId64 "`, or pass --again if you want that",
+                         ", and going on would put old data over new; `tranche abandon %" PRId64
+                         "`, or pass --again if you want that",
                          job->name, id, id);
     return create(candidate, state->instance_id, state->generation, changes);
 }

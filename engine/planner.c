@@ -68,8 +68,8 @@ static bool starts_afresh(const Planner *planner)
            (item_traits(ROLE_WRITER, planner->work->settings->write) & TRAIT_OVERWRITES);
 }
 
-/* The new load's id depends only on the step execution, so planning again after a crash reuses its staging.
- */
+/* The new load's id depends only on the step execution, so planning again after a crash
+ * reuses its staging. */
 static void forget_earlier(Planner *planner)
 {
     const Lease *lease = planner->work->lease;

@@ -61,8 +61,7 @@ json_t *relocate(Work *work, const json_t *earlier_plan, json_t *plan, Error **e
 
         error_raise(error, ERROR_FAILED,
                     "%s: lines %" PRIu64 " to %" PRIu64
-                    " are already loaded and have changed since; put them back as "
-                    "they were, or " WAY_OUT,
+                    " are already loaded and have changed since; put them back as they were, or " WAY_OUT,
                     source ? source : "the input", was.first_line, was.last_line, work->lease->execution_id);
         return NULL;
     }

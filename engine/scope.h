@@ -12,8 +12,8 @@ typedef struct {
     Binding task_binding;
 } Scope;
 
-/* Borrows its arguments. `job_context` may be NULL. A name with no value is ERROR_NOT_FOUND when it is used.
- */
+/* Borrows its arguments. `job_context` may be NULL. A name with no value is ERROR_NOT_FOUND when
+ * it is used. */
 Scope *scope_new(const Definition *definition, const Parameters *parameters, const Context *job_context,
                  int64_t instance_id, int64_t execution_id);
 void scope_free(Scope *scope);

@@ -123,8 +123,9 @@ json_t *summary_list(Ledger *ledger, const HistoryFilter *filter, Error **error)
     g_autoptr(json_t) summaries = ids ? json_array() : NULL;
 
     for (guint i = 0; ids && i < ids->len; i++) {
-        if (json_array_append_new(summaries, summary_load(ledger, g_array_index(ids, int64_t, i), error)) !=
-            0)
+        int64_t id = g_array_index(ids, int64_t, i);
+
+        if (json_array_append_new(summaries, summary_load(ledger, id, error)) != 0)
             return NULL;
     }
     return g_steal_pointer(&summaries);

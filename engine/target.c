@@ -40,8 +40,8 @@ json_t *target_take(Target *target, int part, Error **error)
     target->remote.part = part;
     g_autoptr(json_t) entries = remote_take(&target->remote, error);
 
-    /* A successor that has finished leaves no fence there, so the repository must confirm that none has come.
-     */
+    /* A successor that has finished leaves no fence there, so the repository must confirm that
+     * none has come. */
     return entries && ledger->begin(ledger, target->work->lease, error) && ledger->commit(ledger, error)
                ? g_steal_pointer(&entries)
                : NULL;
@@ -71,8 +71,8 @@ bool target_commit_plain(Target *target, Error **error)
     return !target->db || db_commit(target->db, error);
 }
 
-/* Without a repository nothing tells what became of a commit whose answer was lost, so it must not be redone.
- */
+/* Without a repository nothing tells what became of a commit whose answer was lost, so it must
+ * not be redone. */
 static bool commit_unrecorded(Db *db, Error **error)
 {
     g_autoptr(Error) cause = NULL;

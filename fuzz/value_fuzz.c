@@ -1,5 +1,5 @@
-/* A value that is read with certainty fits its room in both forms, and its text form reads as the same value.
- */
+/* A value that is read with certainty fits its room in both forms, and its text form reads as
+ * the same value. */
 #include "core/value/value.h"
 #include "core/value/wire.h"
 #include "fuzz/fuzz.h"

@@ -1,5 +1,5 @@
-/* What stands behind an Env: the engine's side of it, and the database access that only built-in items have.
- */
+/* What stands behind an Env: the engine's side of it, and the database access that only
+ * built-in items have. */
 #pragma once
 
 #include "core/json.h"

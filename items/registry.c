@@ -43,8 +43,8 @@ static const struct {
     {ROLE_TASK, &file_task.item},
 };
 
-/* Readers take no lock: adding a type puts a longer copy in a list's place, and keeps the old one for them.
- */
+/* Readers take no lock: adding a type puts a longer copy in a list's place, and keeps the old
+ * one for them. */
 static _Atomic(GPtrArray *) current[ROLE_TRIGGER + 1];
 static GSList *superseded;
 static GMutex adding;

@@ -47,8 +47,8 @@ KafkaConsumer *kafka_consumer_join(const KafkaSettings *settings, const char *gr
     return !code || kafka_client_fail(consumer->client, code, error) ? g_steal_pointer(&consumer) : NULL;
 }
 
-/* If the partition has gone to another member meanwhile, this fails and that member sees the message again.
- */
+/* If the partition has gone to another member meanwhile, this fails and that member sees
+ * the message again. */
 void kafka_handled(KafkaConsumer *consumer)
 {
     const rd_kafka_message_t *polled = consumer->polled;

@@ -115,8 +115,8 @@ static void *destroy(void *data)
     return NULL;
 }
 
-/* The library can hang here for good, after a topic was deleted for one, so a thread does it and may be left.
- */
+/* The library can hang here for good, after a topic was deleted for one, so a thread does it and
+ * may be left. */
 void kafka_client_close(KafkaClient *client)
 {
     if (!client)
@@ -190,8 +190,8 @@ bool kafka_client_fail(const KafkaClient *client, rd_kafka_resp_err_t code, Erro
     return error_set(error, kind_of(code), "Kafka: %s", rd_kafka_err2str(code));
 }
 
-/* The library would wait out the whole time-out even when the connection is refused, hence the short tries.
- */
+/* The library would wait out the whole time-out even when the connection is refused, hence
+ * the short tries. */
 bool kafka_client_ask(KafkaClient *client, KafkaRequest *request, void *data, Error **error)
 {
     for (int waited_ms = 0, try_ms = FIRST_TRY_MS;; try_ms *= 2) {

@@ -18,8 +18,8 @@ static const KafkaProperty DEFAULTS[] = {
     {"enable.idempotence", "true"},
     {"partitioner", "murmur2_random"},
     {"message.timeout.ms", "30000"},
-    /* Work never runs on the polling thread, so a rebalance is cheap and a dead member can be given up soon.
-     */
+    /* Work never runs on the polling thread, so a rebalance is cheap and a dead member can be
+     * given up soon. */
     {"session.timeout.ms", "6000"},
     {"heartbeat.interval.ms", "1000"},
     {"auto.commit.interval.ms", "1000"},

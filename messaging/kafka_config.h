@@ -11,8 +11,8 @@ typedef struct {
     const char *name, *value;
 } KafkaProperty;
 
-/* Our defaults, then the user's file, then `fixed`: what the caller's guarantees rest on. It ends with {0}.
- */
+/* Our defaults, then the user's file, then `fixed`: what the caller's guarantees rest on. It
+ * ends with {0}. */
 rd_kafka_conf_t *kafka_config_new(const KafkaSettings *settings, const KafkaProperty *fixed, Error **error);
 
 /* Why these properties are known not to work, or NULL. */

@@ -1,5 +1,5 @@
-/* Takes a group's messages one at a time, and sends those that make no sense to the dead letters. One thread.
- */
+/* Takes a group's messages one at a time, and sends those that make no sense to the dead
+ * letters. One thread. */
 #pragma once
 
 #include "messaging/bus.h"

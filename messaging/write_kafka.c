@@ -10,9 +10,8 @@ static const Setting SETTINGS[] = {
      "The field that is each message's key, and chooses its partition. Without it, messages go to the "
      "partitions in turn."},
     {"value", SETTING_TEXT,
-     "The field whose text is each message's value; NULL is a tombstone. Without it, the value is the whole "
-     "row "
-     "as a JSON object."},
+     "The field whose text is each message's value; NULL is a tombstone. Without it, the value is the "
+     "whole row as a JSON object."},
     {0},
 };
 

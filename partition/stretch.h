@@ -28,8 +28,8 @@ typedef struct {
 /* Whether one has yet to be found. If so, and `was` is not NULL, that gets where it used to be. */
 bool stretch_finder_missing(const StretchFinder *finder, StretchPlace *was);
 
-/* The stretches at their new places, and the same as a shorter list for stretches_mark. The finder owns both.
- */
+/* The stretches at their new places, and the same as a shorter list for stretches_mark. The
+ * finder owns both. */
 json_t *stretch_finder_found(const StretchFinder *finder);
 json_t *stretch_finder_loaded(const StretchFinder *finder);
 

@@ -1,5 +1,5 @@
-/* The process's settings. Each is a flag and a variable, and the flag wins. It does not change once resolved.
- */
+/* The process's settings. Each is a flag and a variable, and the flag wins. It does not
+ * change once resolved. */
 #pragma once
 
 #include "messaging/bus.h"

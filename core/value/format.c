@@ -17,8 +17,8 @@ void value_set_format(ValueRules *rules, const char *format)
         rules->order = day < month ? 'd' : 'm';
 }
 
-/* strptime has no %f, and would pass over a zone's name: that is left in `text` with whatever else remains.
- */
+/* strptime has no %f, and would pass over a zone's name: that is left in `text` with
+ * whatever else remains. */
 static bool take_formatted(const char *format, Cursor *text, struct tm *time, Moment *moment)
 {
     char copy[MAX_FORMATTED];

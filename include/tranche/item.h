@@ -151,9 +151,8 @@ typedef struct {
      * unless the chunk is open-ended, and describes it in the flat `state`. */
     bool (*flush)(void *self, const Chunk *chunk, Context *state, Error **error);
     void (*close)(void *self);
-    /* Needed if it publishes. `states` holds each range's last state, in order. It may be repeated after a
-     * crash.
-     */
+    /* Needed if it publishes. `states` holds each range's last state, in order. It may be repeated
+     * after a crash. */
     bool (*publish)(Env *env, const Context *const *states, size_t count, Error **error);
     /* Likewise. Removes what was staged, after publishing or instead of it. Not in a transaction. */
     bool (*discard)(Env *env, Error **error);

@@ -21,9 +21,8 @@ typedef struct {
 
 static const Setting SETTINGS[] = {
     {"sql", SETTING_LITERAL,
-     "A query that gives a row's further fields, or new values for those it has. In it, `:name` is the field "
-     "of "
-     "that name, or else the job's parameter. A row for which it gives nothing is filtered.",
+     "A query that gives a row's further fields, or new values for those it has. In it, `:name` is the "
+     "field of that name, or else the job's parameter. A row for which it gives nothing is filtered.",
      true},
     {.members = CONNECTION_SETTINGS},
     {0},

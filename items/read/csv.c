@@ -13,9 +13,8 @@ DEFINE_CONTROL_SETTINGS(CONTROL, CONTROL_COLUMNS);
 static const Setting SETTINGS[] = {
     {.members = FILE_SETTINGS},
     {"delimiter", SETTING_TEXT,
-     "The character between fields, or `tab`. Without it, the one of comma, semicolon, tab and bar that fits "
-     "the "
-     "header is used."},
+     "The character between fields, or `tab`. Without it, the one of comma, semicolon, tab and bar that "
+     "fits the header is used."},
     {"quote", SETTING_TEXT,
      "The character around a field that holds delimiters or line ends. Empty for none.",
      .fallback = "\"\\\"\""},
@@ -40,8 +39,7 @@ static const Setting SETTINGS[] = {
      .choices = "filter|keep"},
     {"blank_rows", SETTING_TEXT,
      "What becomes of empty lines and lines of only delimiters: they are counted as filtered, or kept as "
-     "rows of "
-     "NULLs.",
+     "rows of NULLs.",
      .fallback = "\"filter\"", .choices = "filter|keep"},
     {.members = CONTROL},
     {0},

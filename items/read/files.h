@@ -31,8 +31,8 @@ typedef struct {
      * row that is to be filtered. */
     bool (*cut)(void *self, const Record *record, Chunk *chunk, uint32_t row);
     void (*close)(void *self);
-    /* Needed for `control`: the texts of a control record's fields by their names, or NULL if it lacks some.
-     */
+    /* Needed for `control`: the texts of a control record's fields by their names, or NULL if
+     * it lacks some. */
     Context *(*cut_control)(void *self, const Record *record, const json_t *columns);
 } Format;
 

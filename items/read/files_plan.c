@@ -7,8 +7,7 @@
 const Setting FILE_SETTINGS[] = {
     {"path", SETTING_PATH,
      "The file, or a pattern with `*`, `?` or `[...]` whose files are read in the order of their names. "
-     "Files "
-     "compressed with gzip or zstd are read directly.",
+     "Files compressed with gzip or zstd are read directly.",
      .required = true},
     {"encoding", SETTING_TEXT,
      "The character encoding, by any name that iconv knows, such as `windows-1252` or `UTF-16`.",

@@ -17,9 +17,8 @@ static const Setting SETTINGS[] = {
     {.members = FIXED_COLUMNS_SETTINGS},
     {"layouts", SETTING_OBJECTS,
      "For a file with several kinds of record. A row is NULL in the fields of the other layouts, and a "
-     "layout without "
-     "`columns` filters its records. Those that fit no prefix go by the reader's own `columns`, or are "
-     "rejected.",
+     "layout without `columns` filters its records. Those that fit no prefix go by the reader's own "
+     "`columns`, or are rejected.",
      .members = LAYOUT},
     {"unit", SETTING_TEXT, "What positions and widths count: characters, or bytes of the file's encoding.",
      .fallback = "\"characters\"", .choices = "characters|bytes"},
@@ -156,8 +155,8 @@ static bool survey(void *format, Cursor *cursor G_GNUC_UNUSED, Context *file G_G
     return true;
 }
 
-/* Without line ends, a record's line is its number. A line end still ends one, as editors add it to a file.
- */
+/* Without line ends, a record's line is its number. A line end still ends one, as editors add it
+ * to a file. */
 static bool frame(void *format, const Window *window, Record *record)
 {
     Fixed *self = format;

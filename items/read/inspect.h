@@ -4,8 +4,8 @@
 #include "items/read/files.h"
 
 typedef enum {
-    TEXT_UNCHECKED, /* may hold a NUL, or was not read to its end: a byte in the wrong encoding fails the step
-                     */
+    /* May hold a NUL, or was not read to its end: a byte in the wrong encoding fails the step. */
+    TEXT_UNCHECKED,
     TEXT_CLEAN,
     TEXT_DAMAGED, /* plainly UTF-8, with a few bad bytes: their records are rejected */
 } TextQuality;

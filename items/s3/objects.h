@@ -5,8 +5,8 @@
 
 /* Each adds BlobInfo pointers to `list`, sorted by name. */
 
-/* The objects, if any, whose paths start with `prefix` and match `pattern` as files would. NULL matches all.
- */
+/* The objects, if any, whose paths start with `prefix` and match `pattern` as files would.
+ * NULL matches all. */
 bool s3_add_listed(GPtrArray *list, const char *prefix, const char *pattern, Error **error);
 /* As blob_list. */
 bool s3_add_matches(GPtrArray *list, const char *path, Error **error);

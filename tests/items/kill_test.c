@@ -1,6 +1,5 @@
-/* Every reader, writer, table mode and partitioner, killed in mid-run and run again, must end as if left
- * alone.
- */
+/* Every reader, writer, table mode and partitioner, killed in mid-run and run again, must end as
+ * if left alone. */
 #include "tests/support/broker.h"
 #include "tests/support/minio.h"
 

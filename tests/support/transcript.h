@@ -1,5 +1,5 @@
-/* Drives a reader as the engine does, and writes down what it gave. Free of Criterion, for the fuzzers' sake.
- */
+/* Drives a reader as the engine does, and writes down what it gave. Free of Criterion, for
+ * the fuzzers' sake. */
 #pragma once
 
 #include "core/json.h"

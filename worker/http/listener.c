@@ -47,8 +47,7 @@ static bool check_token(const char *token, const Address *address, Error **error
     return is_loopback(address->ai_addr) ||
            error_set(error, ERROR_USAGE,
                      "--http: anyone who reaches that address could launch jobs; set TRANCHE_HTTP_TOKEN, "
-                     "such as to the "
-                     "output of `openssl rand -hex 16`, or listen on 127.0.0.1");
+                     "such as to the output of `openssl rand -hex 16`, or listen on 127.0.0.1");
 }
 
 int listener_open(const Config *config, Error **error)

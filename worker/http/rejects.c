@@ -78,8 +78,8 @@ static bool spool_failed(Error **error)
                      g_strerror(errno));
 }
 
-/* It goes through a nameless file, so that it takes no memory and a slow client holds no database connection.
- */
+/* It goes through a nameless file, so that it takes no memory and a slow client holds
+ * no database connection. */
 bool rejects_download(Call *call, Error **error)
 {
     g_auto(Sheet) sheet = {NULL, csv_format(',', true), g_string_new(UTF8_BOM)};

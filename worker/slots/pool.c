@@ -170,8 +170,8 @@ void pool_offer(Pool *pool, int64_t work_id)
         *slot = (Slot){pool, pool->started++};
         slot->thread = g_thread_new("slot", run_slot, slot);
     }
-    /* A slot that comes free chooses for itself, so that a huge job's assignments do not crowd out the rest.
-     */
+    /* A slot that comes free chooses for itself, so that a huge job's assignments do not crowd
+     * out the rest. */
     if (has_idle || can_start || !pool->settings.pick_up)
         g_queue_push_tail(&pool->offers, GSIZE_TO_POINTER(work_id));
     else

@@ -150,9 +150,8 @@ static void close_watch(void *self)
 
 static const Setting SETTINGS[] = {
     {"topic", SETTING_LITERAL,
-     "The Kafka topic that gets S3's or MinIO's notifications, plain or as CloudEvents. A new trigger reads "
-     "it "
-     "from its start.",
+     "The Kafka topic that gets S3's or MinIO's notifications, plain or as CloudEvents. A new trigger "
+     "reads it from its start.",
      .required = true},
     {"bucket", SETTING_LITERAL,
      "The one bucket whose objects to take. Without this key, an object must be in the worker's "
@@ -160,8 +159,7 @@ static const Setting SETTINGS[] = {
     {"prefix", SETTING_LITERAL, "What a key must start with, such as `in/people/`.", .fallback = "\"\""},
     {"pattern", SETTING_LITERAL,
      "Which names to take, after the key's last slash, in any letter case. Hidden and temporary names are "
-     "never "
-     "taken.",
+     "never taken.",
      .fallback = "\"*\""},
     {"parameter", SETTING_LITERAL, "The file parameter that gets each object's path.",
      .fallback = "\"file\""},

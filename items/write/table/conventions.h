@@ -17,8 +17,8 @@ typedef struct {
     bool doubtful;
 } Survey;
 
-/* The studying part of conventions_settle: fills surveys that have `typed` and `field`, and updates `kept`.
- */
+/* The studying part of conventions_settle: fills surveys that have `typed` and `field`,
+ * and updates `kept`. */
 void conventions_study(Survey *surveys, size_t count, const Chunk *sample, json_t *kept);
 
 /* What conventions_settle kept. */

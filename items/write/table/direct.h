@@ -14,8 +14,8 @@
  *     trial       inserts no rows and undoes that, if the table has statement triggers */
 void direct_plan(Load *load);
 
-/* A faster statement that works only for some inputs. Each failure doubles the spans until it is tried again.
- */
+/* A faster statement that works only for some inputs. Each failure doubles the spans until it
+ * is tried again. */
 typedef struct {
     int pause, wait;
 } Shortcut;

@@ -17,8 +17,8 @@ static const Setting SETTINGS[] = {
     {"table", SETTING_TEXT, "The table or view, with its schema if that is not on the search path.", true},
     {"mode", SETTING_TEXT,
      "`append` adds rows. `upsert` also updates the rows whose key is there, and `ignore` leaves them. "
-     "`replace` "
-     "makes the input the table's only rows. `sync` does that by key, and touches only what differs.",
+     "`replace` makes the input the table's only rows. `sync` does that by key, and touches only what "
+     "differs.",
      .fallback = "\"append\"", .choices = "append|upsert|ignore|replace|sync"},
     {"key", SETTING_TEXTS,
      "The columns that tell records apart in `upsert`, `ignore` and `sync`. By default, the "
