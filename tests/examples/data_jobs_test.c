@@ -1,3 +1,4 @@
+#include "tests/support/barrier.h"
 #include "tests/support/cluster.h"
 
 TestSuite(data_examples, .init = broker_up, .fini = broker_down);
@@ -58,10 +59,8 @@ Test(data_examples, migration)
     given_example("migration");
     g_setenv("TRANCHE_DB_LEGACY", legacy, TRUE);
     assert_exit(0, start("psql", "-X", legacy, "-f", "source.sql"));
-    sql("CREATE FUNCTION gate() RETURNS trigger LANGUAGE plpgsql"
-        " AS 'BEGIN PERFORM pg_advisory_xact_lock_shared(4711); RETURN NULL; END';"
-        "CREATE TRIGGER gate BEFORE INSERT ON customers EXECUTE FUNCTION gate(); SELECT "
-        "pg_advisory_lock(4711)");
+    given_barrier("insert", "BEFORE INSERT ON customers");
+    barrier_close("insert");
     given_worker("--jobs", ".", "--slots", "2");
     given_worker("--jobs", ".", "--slots", "2");
     int64_t id = submit("migrate-customers");
@@ -69,7 +68,7 @@ Test(data_examples, migration)
     await_query("SELECT count(*) >= 3 FROM pg_stat_activity WHERE datname = current_database()"
                 " AND wait_event = 'advisory' AND query LIKE 'COPY%'",
                 "t");
-    sql("SELECT pg_advisory_unlock(4711)");
+    barrier_open("insert");
     assert_ends(id, "COMPLETED read=8000 written=8000 filtered=0 skipped=0");
     assert_query("SELECT count(*) FROM customers WHERE email = 'customer' || sqrt(id)::int || '@example.com'",
                  "8000");

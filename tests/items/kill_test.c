@@ -1,5 +1,6 @@
 /* Every reader, writer, table mode and partitioner, killed in mid-run and run again, must end as
  * if left alone. */
+#include "tests/support/barrier.h"
 #include "tests/support/broker.h"
 #include "tests/support/minio.h"
 
@@ -14,17 +15,15 @@
 
 /* Whatever passes the gate waits while the test holds it: a range's third checkpoint, and a query's row
  * 500. So the kill comes with some chunks committed, and one written but not committed. */
-static const char GATE[] =
-    "CREATE FUNCTION gate() RETURNS trigger LANGUAGE plpgsql"
-    " AS 'BEGIN PERFORM pg_advisory_xact_lock_shared(4711); RETURN NEW; END';"
-    "CREATE TRIGGER gate BEFORE UPDATE ON tranche.batch_step_execution FOR EACH ROW"
-    " WHEN (NEW.write_count > 120 AND OLD.write_count < NEW.write_count) EXECUTE FUNCTION gate()";
+#define ROW_GATE PASSES_BARRIER("gate")
+static const char GATE[] = "BEFORE UPDATE ON tranche.batch_step_execution FOR EACH ROW"
+                           " WHEN (NEW.write_count > 120 AND OLD.write_count < NEW.write_count)";
 
 static const char SOURCE[] =
     "CREATE TABLE source AS SELECT id, nullif(id % 40, 0) AS bin, repeat(md5(id::text), 3) AS name"
     " FROM generate_series(1, 600) AS id;"
-    "CREATE VIEW slow_source AS SELECT * FROM source"
-    " WHERE CASE WHEN id = 500 THEN pg_advisory_xact_lock_shared(4711) IS NOT NULL ELSE true END;"
+    "CREATE VIEW slow_source AS SELECT * FROM source WHERE CASE WHEN id = 500 THEN " ROW_GATE
+    " ELSE true END;"
     "CREATE TABLE target (id int NOT NULL CHECK (id % 97 <> 0), bin int, name text)";
 
 static void given_input(const char *name, const char *writer, const char *condition)
@@ -42,7 +41,7 @@ static void set_up(void)
     broker_up();
     sql(SOURCE);
     given_input("in.csv", "'type': 'csv'", "true");
-    sql(GATE);
+    given_barrier("gate", GATE);
 }
 
 TestSuite(kill, .init = set_up, .fini = broker_down);
@@ -80,21 +79,20 @@ static const char *result_of(const char *job)
 static bool waits_at_gate(Program *run)
 {
     cr_assert(program_running(run), "it ended before the gate: %s", run->err);
-    return *sql("SELECT 1 FROM pg_locks JOIN pg_database AS d ON d.oid = database"
-                " WHERE datname = current_database() AND objid = 4711 AND NOT granted");
+    return *barrier_waiter("gate");
 }
 
 /* Returns the job, once its process and its connections are gone. */
 static const char *killed(const char *job)
 {
-    sql("SELECT pg_advisory_lock(4711)");
+    barrier_close("gate");
     Program *run = start_tranche("run", job);
 
     await(waits_at_gate(run));
     program_wait(program_signal(run, SIGKILL));
     cr_assert_str_eq(program_wait(start("ls", "jobs/out"))->out, "", "a file showed early: %s",
                      file_text(job));
-    sql("SELECT pg_advisory_unlock(4711)");
+    barrier_open("gate");
     await_query("SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()"
                 " AND backend_type = 'client backend'",
                 "1");

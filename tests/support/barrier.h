@@ -7,6 +7,9 @@
 /* Adds an open barrier. `event` is as in CREATE TRIGGER: "BEFORE INSERT ON trees FOR EACH ROW WHEN (...)". */
 void given_barrier(const char *barrier, const char *event);
 
+/* An SQL condition that is true once the barrier is open, for where no trigger can be put. */
+#define PASSES_BARRIER(barrier) "pg_advisory_xact_lock_shared(abs(hashtext('" barrier "'))) IS NOT NULL"
+
 void barrier_close(const char *barrier);
 void barrier_open(const char *barrier);
 

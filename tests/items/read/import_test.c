@@ -1,4 +1,5 @@
 /* Faults that other loaders are known for, through the real program. */
+#include "tests/support/barrier.h"
 #include "tests/support/program.h"
 
 TestSuite(file_import, .init = database_up, .fini = database_down);
@@ -145,15 +146,14 @@ Test(file_import, a_file_that_changes_during_the_load_fails_it)
                                 "'read': {'type': 'csv', 'path': '../items.csv'}}]}");
 
     given_file("items.csv", "id\n1\n2\n3\n4\n5\n6\n");
-    sql("CREATE TABLE items (id int CHECK (pg_advisory_xact_lock(7) IS NOT NULL)); SELECT "
-        "pg_advisory_lock(7)");
+    sql("CREATE TABLE items (id int)");
+    given_barrier("insert", "BEFORE INSERT ON items FOR EACH ROW");
+    barrier_close("insert");
     Program *run = start_tranche("run", job);
 
-    await_query("SELECT count(*) FROM pg_locks WHERE objid = 7 AND NOT granted AND "
-                "database = (SELECT oid FROM pg_database WHERE datname = current_database())",
-                "1");
+    await_barrier("insert");
     given_file("items.csv", "id\n1\n2\n3\n4\n5\n6\n7\n");
-    sql("SELECT pg_advisory_unlock(7)");
+    barrier_open("insert");
     assert_contains(assert_exit(1, program_wait(run))->err, "items.csv changed while it was being read");
 }
 
