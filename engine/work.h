@@ -2,8 +2,8 @@
 #pragma once
 
 #include "engine/executor.h"
-#include "engine/scope.h"
-#include "engine/step_settings.h"
+#include "engine/job/scope.h"
+#include "engine/job/step_settings.h"
 
 typedef struct {
     Ledger *ledger;

@@ -2,7 +2,7 @@
 #include "core/chunk.h"
 #include "core/names.h"
 #include "items/read/fields.h"
-#include "items/read/json_record.h"
+#include "items/read/json/record.h"
 #include "items/read/spelling.h"
 #include "messaging/kafka_items.h"
 #include "messaging/kafka_window.h"

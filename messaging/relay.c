@@ -3,8 +3,8 @@
 #include "core/log.h"
 #include "core/loop.h"
 #include "core/outage.h"
-#include "engine/launch.h"
-#include "engine/summary.h"
+#include "engine/manager/launch.h"
+#include "engine/manager/summary.h"
 #include "repo/outbox.h"
 
 #define BATCH_MESSAGES 500

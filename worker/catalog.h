@@ -2,7 +2,7 @@
  * stays. Any thread. */
 #pragma once
 
-#include "engine/job.h"
+#include "engine/job/job.h"
 
 typedef struct Catalog Catalog;
 

@@ -2,7 +2,7 @@
 
 #include "core/log.h"
 #include "core/metrics.h"
-#include "engine/advance.h"
+#include "engine/manager/advance.h"
 
 #include <inttypes.h>
 

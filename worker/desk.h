@@ -1,7 +1,7 @@
 /* Where a worker takes launch requests, however they reached it. Any thread, with a ledger of its own. */
 #pragma once
 
-#include "engine/launch.h"
+#include "engine/manager/launch.h"
 #include "messaging/relay.h"
 #include "messaging/request.h"
 #include "worker/catalog.h"

@@ -3,7 +3,7 @@
 #include "core/log.h"
 #include "core/loop.h"
 #include "core/outage.h"
-#include "engine/advance.h"
+#include "engine/manager/advance.h"
 #include "messaging/listener.h"
 
 struct Dispatcher {

@@ -2,10 +2,10 @@
 
 #include "core/log.h"
 #include "core/outage.h"
-#include "engine/advance.h"
-#include "engine/control.h"
 #include "engine/discard.h"
-#include "engine/summary.h"
+#include "engine/manager/advance.h"
+#include "engine/manager/control.h"
+#include "engine/manager/summary.h"
 #include "repo/memory/memory.h"
 #include "worker/progress.h"
 #include "worker/signals.h"

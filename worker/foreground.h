@@ -1,7 +1,7 @@
 /* Runs one execution in this process: the same manager and slots as a worker's, woken directly. */
 #pragma once
 
-#include "engine/launch.h"
+#include "engine/manager/launch.h"
 #include "worker/config.h"
 
 typedef struct {

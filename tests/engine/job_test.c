@@ -1,5 +1,5 @@
-#include "engine/job.h"
-#include "engine/route.h"
+#include "engine/job/job.h"
+#include "engine/job/route.h"
 #include "tests/support/program.h"
 
 #define TASK "'task': {'type': 'sql', 'sql': 'SELECT 1'}"

@@ -1,5 +1,5 @@
 /* The reference, in Markdown. */
-#include "engine/job.h"
+#include "engine/job/job.h"
 #include "messaging/request.h"
 #include "tools/reference/reference.h"
 

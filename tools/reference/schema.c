@@ -1,5 +1,5 @@
 /* The JSON Schema of job files (draft 7, which most editors know). */
-#include "engine/job.h"
+#include "engine/job/job.h"
 #include "tools/reference/reference.h"
 
 #include <stdlib.h>

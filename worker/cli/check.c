@@ -1,6 +1,6 @@
 /* `check`: validates a job and its tables, and previews its first rows without writing any. */
 #include "core/log.h"
-#include "engine/arguments.h"
+#include "engine/job/arguments.h"
 #include "engine/rehearsal.h"
 #include "worker/cli/launching.h"
 #include "worker/cli/report.h"

@@ -2,7 +2,7 @@
 #include "worker/cli/init.h"
 
 #include "core/log.h"
-#include "engine/arguments.h"
+#include "engine/job/arguments.h"
 #include "engine/rehearsal.h"
 #include "items/write/table/infer.h"
 #include "worker/cli/adhoc.h"

@@ -1,6 +1,6 @@
 /* `status` and `history`. */
 #include "core/log.h"
-#include "engine/summary.h"
+#include "engine/manager/summary.h"
 #include "worker/cli/report.h"
 #include "worker/progress.h"
 

@@ -1,7 +1,7 @@
 #include "worker/cli/launching.h"
 
-#include "engine/arguments.h"
-#include "engine/summary.h"
+#include "engine/job/arguments.h"
+#include "engine/manager/summary.h"
 #include "worker/catalog.h"
 #include "worker/cli/report.h"
 #include "worker/foreground.h"

@@ -1,7 +1,7 @@
 /* What the commands that launch a job share. */
 #pragma once
 
-#include "engine/launch.h"
+#include "engine/manager/launch.h"
 #include "worker/cli/command.h"
 
 #define FLAG_NEXT                                                                                            \

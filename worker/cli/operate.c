@@ -1,6 +1,6 @@
 /* `stop`, `abandon`, `recover` and `migrate`. */
-#include "engine/control.h"
-#include "engine/summary.h"
+#include "engine/manager/control.h"
+#include "engine/manager/summary.h"
 #include "repo/history.h"
 #include "worker/cli/report.h"
 

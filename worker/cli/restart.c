@@ -1,8 +1,8 @@
 /* `restart`: goes on with an instance where it was run before, with the job's file as it is now. */
 #include "worker/restart.h"
 #include "core/log.h"
-#include "engine/advance.h"
-#include "engine/summary.h"
+#include "engine/manager/advance.h"
+#include "engine/manager/summary.h"
 #include "worker/cli/launching.h"
 #include "worker/cli/report.h"
 

@@ -1,8 +1,8 @@
 /* /api/executions: looking at them, and acting on them. */
 #include "core/log.h"
-#include "engine/advance.h"
-#include "engine/control.h"
-#include "engine/summary.h"
+#include "engine/manager/advance.h"
+#include "engine/manager/control.h"
+#include "engine/manager/summary.h"
 #include "items/settings.h"
 #include "worker/http/routes.h"
 #include "worker/restart.h"

@@ -4,8 +4,8 @@
 #include "core/loop.h"
 #include "core/metrics.h"
 #include "core/outage.h"
-#include "engine/advance.h"
-#include "engine/control.h"
+#include "engine/manager/advance.h"
+#include "engine/manager/control.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 /* The `bucket` trigger. The workers share a topic of notifications, and each upload's request id is the same
  * however often it is announced. */
 #include "core/log.h"
-#include "engine/scope.h"
+#include "engine/job/scope.h"
 #include "items/s3/address.h"
 #include "items/source/blob.h"
 #include "messaging/listener.h"

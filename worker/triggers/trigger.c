@@ -1,6 +1,6 @@
 #include "worker/triggers/trigger.h"
 
-#include "engine/arguments.h"
+#include "engine/job/arguments.h"
 
 const Setting TRIGGER_SETTINGS[] = {
     {"parameters", SETTING_ANY, "Further parameters for each launch, by name.", .fallback = "{}"},

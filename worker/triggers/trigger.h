@@ -2,7 +2,7 @@
  * its own, so what must happen once needs a request id that all workers arrive at by themselves. */
 #pragma once
 
-#include "engine/trigger_settings.h"
+#include "engine/job/trigger_settings.h"
 #include "messaging/bus.h"
 #include "worker/desk.h"
 

@@ -1,0 +1,97 @@
+#include "engine/manager/advance.h"
+
+#include "core/log.h"
+#include "engine/job/definition.h"
+#include "engine/manager/flow.h"
+
+#include <inttypes.h>
+
+static bool has_files(const Job *job, const Parameters *parameters)
+{
+    for (guint i = 0; i < parameters->len; i++) {
+        if (job_identifies_file(job, parameters->pdata[i]))
+            return true;
+    }
+    return false;
+}
+
+/* Returns whether the execution is over. Its files are identified before any step runs. */
+static bool proceed(const Job *job, const JobState *state, Changes *changes, Ending *ending)
+{
+    const ExecutionState *execution = &state->execution;
+    const char *verdict = has_files(job, execution->parameters) ? execution->verdict : "COMPLETED";
+
+    if (execution->identifying)
+        return false;
+    if (!verdict && execution->status <= STATUS_STARTED) {
+        changes_identify(changes);
+        return false;
+    }
+    if (!verdict || status_parse(verdict) == STATUS_STOPPED) {
+        ending_set(ending, STATUS_STOPPED, NULL, NULL);
+        return true;
+    }
+    if (strcmp(verdict, EXIT_NOOP) == 0) {
+        ending_set(ending, STATUS_COMPLETED, EXIT_NOOP, execution->verdict_message);
+        return true;
+    }
+    return flow_advance(job, state,
+                        status_parse(verdict) == STATUS_FAILED ? execution->verdict_message : NULL, changes,
+                        ending);
+}
+
+static bool decide_advance(const JobState *state, const void *request G_GNUC_UNUSED, Changes *changes,
+                           Error **error)
+{
+    const ExecutionState *execution = &state->execution;
+    g_auto(Ending) ending = {0};
+
+    if (!execution->active)
+        return true;
+    g_autoptr(Definition) definition = definition_parse(execution->definition, error);
+
+    if (!definition)
+        return false;
+    if (execution->news > execution->heard)
+        context_set_long(changes, "heard", execution->news);
+    if (execution->status == STATUS_STARTING) {
+        if (execution->concurrency && execution->ahead >= execution->concurrency)
+            return true;
+        changes_set_running(changes, STATUS_STARTED);
+    }
+    if (proceed(definition->job, state, changes, &ending)) {
+        /* A manager step that ends with this very decision has no sums yet. */
+        bool wrote = job_state_published(state) > 0 || json_object_get(changes, "steps");
+
+        changes_end(changes, &ending, wrote);
+    }
+    return true;
+}
+
+static void log_ending(const JobState *state, const char *exit_code)
+{
+    LogScope outer = log_enter((LogScope){state->job, state->execution.id});
+
+    log_info("execution %" PRId64 " of %s ended %s", state->execution.id, state->job, exit_code);
+    log_enter(outer);
+}
+
+bool advance(Ledger *ledger, int64_t execution_id, bool *over, Error **error)
+{
+    for (int64_t id = execution_id; id;) {
+        g_auto(Decision) decision = {0};
+
+        if (!decision_make(ledger, &(JobKey){id}, decide_advance, NULL, &decision, error))
+            return false;
+        const ExecutionState *execution = &decision.state->execution;
+        const json_t *change = json_object_get(decision.changes, "status");
+        bool ends = change && !status_is_running(status_parse(context_string(change, "status")));
+
+        if (ends && !execution->runner)
+            log_ending(decision.state, context_string(change, "exit_code"));
+        if (over && id == execution_id)
+            *over = ends || !execution->active;
+        id = change || !execution->active ? execution->next_in_line : 0;
+    }
+    return true;
+}
