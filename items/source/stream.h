@@ -19,7 +19,6 @@ bool encoding_check(const char *encoding, Error **error);
 
 Stream *stream_open(const Source *source, Error **error);
 void stream_close(Stream *stream);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stream, stream_close)
 
 /* Gives how many bytes it read, which is 0 only at the end, or -1. `size` must hold any character. */
 ssize_t stream_read(Stream *stream, char *into, size_t size, Error **error);

@@ -31,7 +31,6 @@ typedef struct JsonRecord JsonRecord;
 /* Reads into the plan's fields, which must be the first of the chunk's: see fields_add. */
 JsonRecord *json_record_new(const Env *env);
 void json_record_free(JsonRecord *record);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(JsonRecord, json_record_free)
 
 /* Fills the cells of a live row from its `raw` text, or rejects it. */
 void json_record_read(JsonRecord *record, Chunk *chunk, uint32_t row);
