@@ -5,6 +5,7 @@
 /* An automatic chunk: large enough that a commit costs little, small enough that memory stays flat. */
 #define AUTO_ROWS 25000
 #define AUTO_BYTES (4 << 20)
+#define AUTO_BYTES_OF_A_RUN (12 << 20) /* shared by its slots, so that it stays under 100 MB */
 #define AUTO_LEAST_ROWS 50
 #define AUTO_LONGEST_US G_TIME_SPAN_SECOND
 /* Cells have 32-bit offsets, so even a chunk whose rows the job chose ends somewhere. */
@@ -16,6 +17,7 @@ struct Feeder {
     void *writer;
     bool automatic;
     uint32_t most_rows;
+    size_t most_bytes;
     _Atomic uint32_t rows;
 
     Batch batches[CHUNK_LANES];
@@ -31,7 +33,7 @@ static bool fill(Feeder *feeder, Batch *batch)
 {
     Pipeline *pipeline = feeder->pipeline;
 
-    chunk_reset(batch->chunk, feeder->rows, feeder->automatic ? AUTO_BYTES : CHOSEN_BYTES);
+    chunk_reset(batch->chunk, feeder->rows, feeder->most_bytes);
     if (!pipeline_next(pipeline, batch->chunk, &batch->error) ||
         (feeder->type->encode && !feeder->type->encode(feeder->writer, batch->chunk, &batch->error)))
         return false;
@@ -55,11 +57,19 @@ static void *feed(void *data)
     return NULL;
 }
 
-Feeder *feeder_open(Pipeline *pipeline, const WriterType *type, void *writer, uint32_t chunk_rows)
+Feeder *feeder_open(Pipeline *pipeline, const WriterType *type, void *writer, const Work *work)
 {
     Feeder *feeder = g_new(Feeder, 1);
+    uint32_t chunk_rows = work->settings->chunk;
+    size_t auto_bytes =
+        (size_t)CLAMP(AUTO_BYTES_OF_A_RUN / MAX(work->local_slots, 1), AUTO_BYTES / 2, AUTO_BYTES);
 
-    *feeder = (Feeder){pipeline, type, writer, chunk_rows == 0, chunk_rows ? chunk_rows : AUTO_ROWS};
+    *feeder = (Feeder){pipeline,
+                       type,
+                       writer,
+                       chunk_rows == 0,
+                       chunk_rows ? chunk_rows : AUTO_ROWS,
+                       chunk_rows ? CHOSEN_BYTES : auto_bytes};
     feeder->rows = feeder->most_rows;
     feeder->empty = g_async_queue_new();
     feeder->filled = g_async_queue_new();

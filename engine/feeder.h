@@ -14,7 +14,7 @@ typedef struct Feeder Feeder;
 
 /* The pipeline and the writer's `encode` belong to the feeder until it is closed. `chunk_rows`
  * 0 means auto. */
-Feeder *feeder_open(Pipeline *pipeline, const WriterType *type, void *writer, uint32_t chunk_rows);
+Feeder *feeder_open(Pipeline *pipeline, const WriterType *type, void *writer, const Work *work);
 
 /* Cancels a read that is under way, through the host's connections other than its transaction's. */
 void feeder_close(Feeder *feeder);

@@ -3,7 +3,6 @@
 #include "engine/work.h"
 
 #include "engine/decision.h"
-#include "items/source/fingerprint.h"
 
 #include <inttypes.h>
 
@@ -107,6 +106,17 @@ static void check_unchanged(Inquiry *inquiry, const Parameter *file, json_t *kno
                                            file->value, step, id, id);
 }
 
+json_t *identify_describe(const char *stamp, const Fingerprint *whole)
+{
+    return json_pack("{ss sI ss}", "stamp", stamp, "size", (json_int_t)whole->size, "digest", whole->digest);
+}
+
+bool identify_refuse_change(const char *path, Error **error)
+{
+    return error_set(error, ERROR_FAILED,
+                     "%s has changed since the job started; launch it again once the file is whole", path);
+}
+
 static bool examine(Inquiry *inquiry, const Parameter *file, Error **error)
 {
     const char *location = definition_locate(inquiry->work->scope->definition, file->value);
@@ -125,9 +135,7 @@ static bool examine(Inquiry *inquiry, const Parameter *file, Error **error)
     if (!source_fingerprint(location, &whole, (Fingerprint *)(void *)prefixes->data, prefixes->len,
                             &inquiry->work->host->stopping, error))
         return false;
-    json_object_set_new(
-        inquiry->files, file->name,
-        json_pack("{ss sI ss}", "stamp", stamp, "size", (json_int_t)whole.size, "digest", whole.digest));
+    json_object_set_new(inquiry->files, file->name, identify_describe(stamp, &whole));
     check_extension(inquiry, file, prefixes, whole.size);
     check_unchanged(inquiry, file, known);
     return true;
@@ -202,13 +210,13 @@ bool identify_run(Work *work, Error **error)
                           error);
 }
 
-json_t *identify_input(const Work *work)
+json_t *identify_input(const Work *work, const json_t *files)
 {
     const char *path = context_string(work->settings->read, "path");
     const char *name;
     json_t *known;
 
-    json_object_foreach ((json_t *)work->lease->files, name, known) {
+    json_object_foreach ((json_t *)files, name, known) {
         const char *value = context_string(work->scope->values, name);
 
         if (path && g_strcmp0(path, definition_locate(work->scope->definition, value)) == 0)
@@ -220,7 +228,7 @@ json_t *identify_input(const Work *work)
 
 bool identify_confirm(const Work *work, Error **error)
 {
-    g_autoptr(json_t) input = identify_input(work);
+    g_autoptr(json_t) input = identify_input(work, work->lease->files);
     const char *path = context_string(input, "path");
     g_autofree char *stamp = input ? source_stamp(path, error) : NULL;
     Fingerprint whole;
@@ -230,6 +238,5 @@ bool identify_confirm(const Work *work, Error **error)
     if (!stamp || !source_fingerprint(path, &whole, NULL, 0, &work->host->stopping, error))
         return false;
     return g_strcmp0(whole.digest, context_string(input, "digest")) == 0 ||
-           error_set(error, ERROR_FAILED,
-                     "%s has changed since the job started; launch it again once the file is whole", path);
+           identify_refuse_change(path, error);
 }

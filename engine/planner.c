@@ -2,6 +2,7 @@
 
 #include "core/log.h"
 #include "engine/discard.h"
+#include "engine/fingerprinter.h"
 #include "engine/pipeline.h"
 #include "engine/relocate.h"
 #include "partition/ranges.h"
@@ -18,6 +19,7 @@ typedef struct {
     json_t *earlier;       /* the plan of the attempt that this one continues, or NULL */
     json_t *earlier_parts; /* its ranges' contexts */
     json_t *replaced;      /* or that plan, if this one starts afresh instead */
+    const json_t *files;   /* the instance's, if they were identified alongside */
     char load_id[33];
     WriterPlan writer_plan;
 } Planner;
@@ -174,7 +176,7 @@ static bool store(Planner *planner, const json_t *ranges, const json_t *stretche
                             &(LoadPlan){planner->load_id, planner->plan, work->host->notes,
                                         work->host->exported, planner->writer_plan.publishes,
                                         planner->writer_plan.staged, ranges, stretches,
-                                        work->settings->max_parallel},
+                                        work->settings->max_parallel, planner->files},
                             error))
         return false;
     json_array_foreach (work->host->notes, index, note)
@@ -208,13 +210,20 @@ bool planner_run(Work *work, Target *target, Error **error)
                           settings->process, "write", settings->write),
     };
     g_autoptr(json_t) stretches = NULL;
+    g_autoptr(Fingerprinter) fingerprinter = fingerprinter_open(work);
 
-    json_object_set_new(planner.plan, "input", identify_input(work));
+    json_object_set_new(planner.plan, "input", identify_input(work, work->lease->files));
     planner.earlier = relocate_unchanged(work->lease->plan, planner.plan);
     g_strlcpy(planner.load_id, work->lease->load_id, sizeof planner.load_id);
     if (!survey_input(&planner, error) || !prepare_writer(&planner, target, error))
         return false;
     g_autoptr(json_t) ranges = choose_ranges(&planner, &stretches, error);
 
+    if (ranges && fingerprinter) {
+        planner.files = fingerprinter_await(fingerprinter, error);
+        if (!planner.files)
+            return false;
+        json_object_set_new(planner.plan, "input", identify_input(work, planner.files));
+    }
     return ranges && store(&planner, ranges, stretches, error);
 }

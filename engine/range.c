@@ -106,8 +106,7 @@ static bool write_batch(Range *range, const Batch *batch, Error **error)
 
 static bool write_all(Range *range, Pipeline *pipeline, Error **error)
 {
-    g_autoptr(Feeder) feeder =
-        feeder_open(pipeline, range->type, range->writer, range->work->settings->chunk);
+    g_autoptr(Feeder) feeder = feeder_open(pipeline, range->type, range->writer, range->work);
 
     for (;;) {
         const Batch *batch = feeder_next(feeder, error);

@@ -83,6 +83,7 @@ typedef struct {
     const json_t *ranges;    /* each one's context, or null where it is complete */
     const json_t *stretches; /* if not NULL, they replace the load's, and its rejects are withdrawn */
     int64_t max_parallel;
+    const json_t *files; /* the instance's, if they were identified while planning; else NULL */
 } LoadPlan;
 
 typedef struct {

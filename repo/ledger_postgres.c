@@ -124,14 +124,14 @@ static bool plan(Ledger *ledger, const Lease *lease, const LoadPlan *load_plan, 
     /* As text, because jsonb would change the order of keys. */
     g_autofree char *text = json_format(load_plan->plan);
 
-    return perform(
-        ledger, "plan",
-        under(lease, json_pack("{ss ss ss sO sO sb sb sO sO* sI}", "name", lease->step_name, "load",
-                               load_plan->load_id, "plan", text, "notes", load_plan->notes, "exported",
-                               load_plan->exported, "publishes", load_plan->publishes, "staged",
-                               load_plan->staged, "ranges", load_plan->ranges, "stretches",
-                               load_plan->stretches, "max_parallel", (json_int_t)load_plan->max_parallel)),
-        CALL_PLAIN, error);
+    return perform(ledger, "plan",
+                   under(lease, json_pack("{ss ss ss sO sO sb sb sO sO* sI sO*}", "name", lease->step_name,
+                                          "load", load_plan->load_id, "plan", text, "notes", load_plan->notes,
+                                          "exported", load_plan->exported, "publishes", load_plan->publishes,
+                                          "staged", load_plan->staged, "ranges", load_plan->ranges,
+                                          "stretches", load_plan->stretches, "max_parallel",
+                                          (json_int_t)load_plan->max_parallel, "files", load_plan->files)),
+                   CALL_PLAIN, error);
 }
 
 static bool begin(Ledger *ledger, const Lease *lease, Error **error)

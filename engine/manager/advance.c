@@ -6,8 +6,13 @@
 
 #include <inttypes.h>
 
-static bool has_files(const Job *job, const Parameters *parameters)
+static bool must_identify_first(const Job *job, const JobState *state)
 {
+    const Parameters *parameters = state->execution.parameters;
+    bool first_attempt = state->step_count == 0 || state->steps[0].execution_id == state->execution.id;
+
+    if ((state->generation == 1 || state->again) && first_attempt && job_opening_file(job, parameters))
+        return false;
     for (guint i = 0; i < parameters->len; i++) {
         if (job_identifies_file(job, parameters->pdata[i]))
             return true;
@@ -19,7 +24,7 @@ static bool has_files(const Job *job, const Parameters *parameters)
 static bool proceed(const Job *job, const JobState *state, Changes *changes, Ending *ending)
 {
     const ExecutionState *execution = &state->execution;
-    const char *verdict = has_files(job, execution->parameters) ? execution->verdict : "COMPLETED";
+    const char *verdict = must_identify_first(job, state) ? execution->verdict : "COMPLETED";
 
     if (execution->identifying)
         return false;

@@ -109,6 +109,9 @@ BEGIN
     ON CONFLICT (load_id) DO UPDATE
     SET plan = excluded.plan, planned_by = excluded.planned_by, notes = excluded.notes, parts = excluded.parts;
     PERFORM tranche_export(work.job_execution_id, p -> 'exported');
+    IF p ? 'files' THEN
+        UPDATE tranche_instance SET files = p -> 'files' WHERE job_instance_id = own.job_instance_id;
+    END IF;
     RETURN '{}';
 END $$;
 
