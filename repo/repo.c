@@ -93,6 +93,9 @@ json_t *repo_call(Repo *repo, const char *name, json_t *argument, CallMode mode,
     if (!repo_db(repo, error))
         return NULL;
     char *literal = PQescapeLiteral(db_conn(repo->db), text, strlen(text));
+
+    /* A chunk's rejects can be megabytes, so each copy goes as soon as there is the next. */
+    g_clear_pointer(&text, g_free);
     g_autofree char *statements =
         g_strconcat(mode == CALL_BEGIN ? "BEGIN; SET CONSTRAINTS ALL IMMEDIATE; " : "", "SELECT \"",
                     repo->settings->schema, "\".tranche_", name, "(", literal, ")",

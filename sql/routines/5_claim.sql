@@ -69,7 +69,7 @@ END $$;
 -- Gives a slot work under a new epoch: what it already owns, since it cannot know how its last transaction
 -- ended; else the work it was sent; else what waits. The plan is left out if the slot has it ("planned_by").
 CREATE OR REPLACE FUNCTION tranche.tranche_claim(p jsonb) RETURNS jsonb
-LANGUAGE plpgsql SET search_path = tranche, pg_temp SET enable_seqscan = off SET jit = off AS $$
+LANGUAGE plpgsql SET search_path = tranche, pg_temp AS $$
 DECLARE
     me bigint := p ->> 'worker';
     at timestamp := tranche_now();

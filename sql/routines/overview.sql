@@ -36,7 +36,7 @@ END $$;
 -- For each name in "jobs": how many executions run and wait, the last one that ended, and when one last
 -- completed, as far as the last hundred tell.
 CREATE OR REPLACE FUNCTION tranche.tranche_job_figures(p jsonb) RETURNS jsonb
-LANGUAGE plpgsql STABLE SET search_path = tranche, pg_temp SET timezone = 'UTC' SET jit = off AS $$
+LANGUAGE plpgsql STABLE SET search_path = tranche, pg_temp SET timezone = 'UTC' AS $$
 BEGIN
     RETURN (
         SELECT coalesce(jsonb_object_agg(name, to_jsonb(active) || to_jsonb(past)), '{}')

@@ -6,6 +6,8 @@
 /* Below this many rows, a statement for each is cheaper than a temporary table. */
 #define SPOOL_ROWS 300
 #define LONGEST_PAUSE 32
+/* Looking for unchanged rows pays if more than one in this many is. */
+#define WORTH_PRUNING 4
 
 /* Any other join would read the whole target for each chunk. */
 #define BY_INDEX "SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off"
@@ -42,8 +44,10 @@ static void plan_spool(Load *load, json_t *plan)
     const char *update = merge_update(load, spool, false);
 
     context_set_string(plan, "keep_last", merge_keep_last(load, spool));
-    if (update && context_string(plan, "copy"))
-        context_set_string(plan, "update", load_text(load, BY_INDEX "; %s", update));
+    if (!update || !context_string(plan, "copy"))
+        return;
+    context_set_string(plan, "update", load_text(load, BY_INDEX "; %s", update));
+    context_set_string(plan, "prune", merge_drop_unchanged(load, spool));
 }
 
 static void plan_types(const Load *load, json_t *plan)
@@ -148,8 +152,29 @@ static Outcome try_copy(const Write *write, Error **error)
                        error);
 }
 
-/* If as many rows were updated as were sent, every key was known and came once. */
-static Outcome try_update(const Write *write, Error **error)
+/* A feed often repeats most of yesterday's rows, and finding them is far cheaper than writing them again.
+ * This takes those out of the spool, and out of `spooled`. */
+static Outcome prune(const Write *write, uint64_t *spooled, Error **error)
+{
+    const char *statement = context_string(write->plan, "prune");
+    uint64_t repeated = 0;
+    uint64_t unchanged = 0;
+
+    if (!statement || !is_due(&write->direct->many_unchanged))
+        return WRITE_OK;
+    Outcome outcome = run(write, "", context_string(write->plan, "keep_last"), &repeated, error);
+
+    if (outcome == WRITE_OK)
+        outcome = run(write, BY_INDEX, statement, &unchanged, error);
+    if (outcome == WRITE_OK && !db_exec(write->db, BY_ANY_JOIN, error))
+        outcome = WRITE_FAILED;
+    learn(&write->direct->many_unchanged, unchanged > *spooled / WORTH_PRUNING);
+    *spooled -= repeated + unchanged;
+    return outcome;
+}
+
+/* If as many rows were updated as are spooled, every key was known and came once. */
+static Outcome try_update(const Write *write, uint64_t spooled, Error **error)
 {
     const char *update = context_string(write->plan, "update");
     uint64_t updated;
@@ -158,7 +183,7 @@ static Outcome try_update(const Write *write, Error **error)
         return WRITE_REFUSED;
     Outcome outcome = run(write, "SAVEPOINT attempt", update, &updated, error);
 
-    if (outcome == WRITE_OK && updated != batch_count(write->batch)) {
+    if (outcome == WRITE_OK && updated != spooled) {
         outcome = WRITE_REFUSED;
         /* Known and new keys are mixed, and finding that out is dear. */
         if (updated > 0)
@@ -186,10 +211,13 @@ static Outcome write_spooled(const Write *write, Error **error)
     const char *keep_last = context_string(write->plan, "keep_last");
     Outcome outcome =
         send_copy(write->db, context_string(write->plan, "spool"), write->batch, 0, write->refusal, error);
+    uint64_t spooled = batch_count(write->batch);
 
+    if (outcome == WRITE_OK)
+        outcome = prune(write, &spooled, error);
     if (outcome != WRITE_OK)
         return outcome;
-    outcome = try_update(write, error);
+    outcome = try_update(write, spooled, error);
     if (outcome == WRITE_REFUSED)
         outcome = try_merge(write, error);
     if (outcome == WRITE_REFUSED)

@@ -8,6 +8,7 @@
  *     copy        takes rows whose keys are all new
  *     row         takes one row, as parameters
  *     spool       copies a large span into a temporary table, for
+ *     prune       which takes out the rows that would change nothing,
  *     update      which takes rows whose keys are all known,
  *     merge       which takes any rows, but in an upsert each key once, and
  *     keep_last   which sees to that
@@ -22,7 +23,7 @@ typedef struct {
 
 /* What one range has learned about its input. It starts as zeros. */
 typedef struct {
-    Shortcut all_new, all_known, no_repeats;
+    Shortcut all_new, many_unchanged, all_known, no_repeats;
 } Direct;
 
 Outcome direct_write(Direct *direct, const Env *env, Batch batch, Refusal *refusal, Error **error);

@@ -112,16 +112,28 @@ const char *merge_insert(Load *load, const char *source, const char *condition)
                             source, condition, ordered ? " ORDER BY s." ORDINAL : ""));
 }
 
+/* This compares bytes: json has no equality, and 1.0 is not 1.00 to someone who reads the table. */
+static const char *is_same(Load *load, const GPtrArray *columns)
+{
+    return load_text(load, "record_image_eq(ROW(%s), ROW(%s))", merge_each(load, columns, "t.@", ", "),
+                     merge_each(load, columns, "s.@", ", "));
+}
+
+const char *merge_drop_unchanged(Load *load, const char *source)
+{
+    g_autoptr(GPtrArray) updated = updated_columns(load);
+
+    return load_text(load, "DELETE FROM %s s USING %s t WHERE %s AND %s", source, merge_only(load),
+                     merge_each(load, load->key, "t.@ = s.@", " AND "), is_same(load, updated));
+}
+
 const char *merge_update(Load *load, const char *source, bool only_changed)
 {
     g_autoptr(GPtrArray) updated = updated_columns(load);
 
     if (updated->len == 0)
         return NULL;
-    /* This compares bytes: json has no equality, and 1.0 is not 1.00 to someone who reads the table. */
-    const char *changed =
-        load_text(load, " AND record_image_ne(ROW(%s), ROW(%s))", merge_each(load, updated, "t.@", ", "),
-                  merge_each(load, updated, "s.@", ", "));
+    const char *changed = load_text(load, " AND NOT %s", is_same(load, updated));
 
     return load_text(load, "UPDATE %s t SET %s FROM %s s WHERE %s%s", merge_only(load),
                      merge_each(load, updated, "@ = s.@", ", "), source,

@@ -35,3 +35,6 @@ const char *merge_insert(Load *load, const char *source, const char *condition);
 
 /* Updates the target from `source`. NULL if only the key is fed. */
 const char *merge_update(Load *load, const char *source, bool only_changed);
+
+/* Deletes from `source`, which holds each key once, the rows that the target already has just so. */
+const char *merge_drop_unchanged(Load *load, const char *source);

@@ -212,3 +212,22 @@ Test(table_modes, partitioned_tables_take_every_mode)
     assert_exit(0, load("id,v\n1,1\n", "'mode':'replace'"));
     assert_query(ROWS, "1|1");
 }
+
+Test(table_modes, an_upsert_leaves_unchanged_rows_alone_and_the_last_record_still_wins)
+{
+    g_autoptr(GString) text = g_string_new("id,name\n7,changed and changed back\n");
+
+    sql("CREATE TABLE trees (id int PRIMARY KEY, name text); "
+        "INSERT INTO trees SELECT generate_series(1, 1000), 'ash'; CREATE TABLE before AS SELECT id, ctid AS "
+        "place FROM trees");
+    for (int id = 1; id <= 1001; id++)
+        g_string_append_printf(text, "%d,ash\n", id);
+    g_string_append(text, "8,birch\n");
+
+    assert_counts(assert_exit(0, tranche("import", given_file("trees.csv", text->str), "trees", "--mode",
+                                         "upsert", "--json")),
+                  "read=1003 written=1003 filtered=0 skipped=0");
+    assert_query("SELECT id, name FROM trees LEFT JOIN before USING (id) WHERE place IS DISTINCT FROM "
+                 "trees.ctid ORDER BY id",
+                 "8|birch\n1001|ash");
+}
