@@ -47,17 +47,17 @@ Test(lost_reply, to_a_plan_with_partitions)
 
 Test(lost_reply, to_the_end_of_a_load)
 {
-    run_with(proxy_drop_reply_to, "tranche_finish", 2, (Trial){0});
+    run_with(proxy_drop_reply_to, "tranche_finish", 1, (Trial){0});
 }
 
 Test(lost_reply, to_the_end_of_a_task)
 {
-    run_with(proxy_drop_reply_to, "tranche_finish", 3, (Trial){0});
+    run_with(proxy_drop_reply_to, "tranche_finish", 2, (Trial){0});
 }
 
 Test(lost_reply, to_publishing)
 {
-    run_with(proxy_drop_reply_to, "tranche_finish", 2, (Trial){.table = "'atomic': true,"});
+    run_with(proxy_drop_reply_to, "tranche_finish", 1, (Trial){.table = "'atomic': true,"});
 }
 
 Test(lost_reply, to_a_decision)

@@ -62,7 +62,7 @@ Test(remote, the_repositorys_commit_is_lost)
 
 Test(remote, the_report_of_a_task_is_lost)
 {
-    lose_in_repository(proxy_cut_before, "tranche_finish", 3);
+    lose_in_repository(proxy_cut_before, "tranche_finish", 2);
 }
 
 static void kill_run_after_commit(Trial trial, int nth, const char *proof)
