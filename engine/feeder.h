@@ -12,8 +12,7 @@ typedef struct {
 
 typedef struct Feeder Feeder;
 
-/* The pipeline and the writer's `encode` belong to the feeder until it is closed. `chunk_rows`
- * 0 means auto. */
+/* The pipeline and the writer's `encode` belong to the feeder until it is closed. */
 Feeder *feeder_open(Pipeline *pipeline, const WriterType *type, void *writer, const Work *work);
 
 /* Cancels a read that is under way, through the host's connections other than its transaction's. */

@@ -186,9 +186,9 @@ bool identify_run(Work *work, Error **error)
 
     if (!state)
         return false;
-    g_autoptr(json_t) earlier = state->again || state->generation == 1
-                                    ? json_array()
-                                    : ledger->list(ledger, lease, LIST_EARLIER_FILES, error);
+    g_autoptr(json_t) earlier = job_state_has_forerunners(state)
+                                    ? ledger->list(ledger, lease, LIST_EARLIER_FILES, error)
+                                    : json_array();
     g_autoptr(json_t) files = json_object();
     Inquiry inquiry = {work, state, earlier, files};
     bool examined = earlier != NULL;

@@ -105,6 +105,11 @@ bool execution_is_running(const ExecutionState *execution)
     return execution->active || status_is_running(execution->status);
 }
 
+bool job_state_has_forerunners(const JobState *state)
+{
+    return state->generation > 1 && !state->again;
+}
+
 int64_t job_state_published(const JobState *state)
 {
     g_autoptr(GHashTable) completed = g_hash_table_new(g_str_hash, g_str_equal);

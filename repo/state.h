@@ -79,6 +79,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(JobState, job_state_free)
 
 bool execution_is_running(const ExecutionState *execution);
 
+/* Whether the instance's files must be compared with those of earlier generations. */
+bool job_state_has_forerunners(const JobState *state);
+
 /* The rows that the instance has written where readers see them, by the steps that have ended. */
 int64_t job_state_published(const JobState *state);
 

@@ -13,7 +13,7 @@ void value_set_format(ValueRules *rules, const char *format)
 
     rules->date_format = format;
     /* A format for the whole file may also meet dates with other separators. */
-    if (day && month && (day < month || !g_str_has_prefix(format, "%Y")))
+    if (day && month && (day < month || g_ascii_strncasecmp(format, "%Y", 2) != 0))
         rules->order = day < month ? 'd' : 'm';
 }
 
@@ -29,20 +29,30 @@ static bool take_formatted(const char *format, Cursor *text, struct tm *time, Mo
         return false;
     *(char *)mempcpy(copy, text->at, len) = '\0';
     char *zone = strstr(piece, "%Z");
-    char *fraction = strstr(piece, "%f");
 
     if (zone)
         *zone = '\0';
-    if (fraction)
-        *fraction = '\0';
-    Cursor rest = {strptime(copy, piece, time), copy + len};
+    char *fraction = strstr(piece, "%f");
+    size_t digits = 0;
 
-    if (rest.at && fraction)
-        rest.at = clock_take_fraction(&rest, moment) ? strptime(rest.at, fraction + 2, time) : NULL;
+    /* The fraction is taken out of both, because %I and %p count together only within one call. */
+    if (fraction) {
+        *fraction = '\0';
+        char *start = strptime(copy, piece, time);
+        Cursor after = {start, copy + len};
+
+        if (!start || !clock_take_fraction(&after, moment))
+            return false;
+        digits = (size_t)(after.at - start);
+        memmove(start, after.at, (size_t)(after.end - after.at) + 1);
+        memmove(fraction, fraction + 2, strlen(fraction + 2) + 1);
+    }
+    const char *rest = strptime(copy, piece, time);
+
     /* %y must not take half of a longer year. */
-    if (!rest.at || is_digit(*rest.at))
+    if (!rest || is_digit(*rest))
         return false;
-    text->at += rest.at - copy;
+    text->at += (size_t)(rest - copy) + digits;
     return true;
 }
 

@@ -1,5 +1,6 @@
-/* Reads text as a value of a PostgreSQL type, and writes it in that type's binary or text form. Nothing here
- * allocates. Reading changes the rules' clues and zone cache, so one thread at a time uses a set of rules. */
+/* Reads text as a value of a PostgreSQL type, and writes it in that type's binary or text form. Only a
+ * zone's cache allocates. Reading changes the rules' clues and zone cache, so one thread at a time uses a set
+ * of rules. */
 #pragma once
 
 #include "core/value/zone.h"

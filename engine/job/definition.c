@@ -75,7 +75,7 @@ char *definition_rename(const Definition *definition, const char *text)
 
 bool job_identifies_file(const Job *job, const Parameter *parameter)
 {
-    const json_t *declared = json_object_get(json_object_get(job->settings, "parameters"), parameter->name);
+    const json_t *declared = job_declaration(job, parameter->name);
 
     return parameter->identifying && g_strcmp0(context_string(declared, "type"), "file") == 0;
 }

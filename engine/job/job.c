@@ -55,6 +55,11 @@ void job_unref(Job *job)
     g_atomic_rc_box_release_full(job, job_clear);
 }
 
+const json_t *job_declaration(const Job *job, const char *name)
+{
+    return name ? json_object_get(json_object_get(job->settings, "parameters"), name) : NULL;
+}
+
 const Step *job_step(const Job *job, const char *name)
 {
     size_t len = strcspn(name, ":");

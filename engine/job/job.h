@@ -60,6 +60,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job, job_unref)
 /* The same job with another skip limit on each chunk step. */
 Job *job_with_skip_limit(const Job *job, const char *limit, Error **error);
 
+/* How the job declares a parameter. NULL if it does not, or if `name` is NULL. */
+const json_t *job_declaration(const Job *job, const char *name);
+
 /* Finds a step by its name, or by that of one of its partitions. */
 const Step *job_step(const Job *job, const char *name);
 

@@ -11,7 +11,7 @@ static bool must_identify_first(const Job *job, const JobState *state)
     const Parameters *parameters = state->execution.parameters;
     bool first_attempt = state->step_count == 0 || state->steps[0].execution_id == state->execution.id;
 
-    if ((state->generation == 1 || state->again) && first_attempt && job_opening_file(job, parameters))
+    if (!job_state_has_forerunners(state) && first_attempt && job_opening_file(job, parameters))
         return false;
     for (guint i = 0; i < parameters->len; i++) {
         if (job_identifies_file(job, parameters->pdata[i]))
@@ -20,7 +20,7 @@ static bool must_identify_first(const Job *job, const JobState *state)
     return false;
 }
 
-/* Returns whether the execution is over. Its files are identified before any step runs. */
+/* Returns whether the execution is over. */
 static bool proceed(const Job *job, const JobState *state, Changes *changes, Ending *ending)
 {
     const ExecutionState *execution = &state->execution;

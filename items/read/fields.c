@@ -19,7 +19,7 @@ void fields_settle(const Env *env)
 {
     json_t *fields = fields_of(env);
     bool unnamed = json_array_size(fields) == 0;
-    json_t *json_fields = json_object();
+    json_t *kinds = json_object();
     size_t i;
     json_t *name;
 
@@ -28,15 +28,25 @@ void fields_settle(const Env *env)
     json_array_foreach (fields, i, name) {
         int column = env->wanted ? schema_find(env->wanted, json_string_value(name), NULL) : -1;
 
-        if (column >= 0 && env->wanted->fields[column].kind == FIELD_JSON)
-            context_set_bool(json_fields, json_string_value(name), true);
+        if (column >= 0)
+            context_set_long(kinds, json_string_value(name), env->wanted->fields[column].kind);
     }
-    json_object_set_new(env->plan, "json_fields", json_fields);
+    json_object_set_new(env->plan, "column_kinds", kinds);
+}
+
+static FieldKind column_kind(const Env *env, const char *name, FieldKind fallback)
+{
+    return (FieldKind)context_long(json_object_get(env->plan, "column_kinds"), name, fallback);
 }
 
 bool fields_is_json(const Env *env, const char *name)
 {
-    return context_bool(json_object_get(env->plan, "json_fields"), name);
+    return column_kind(env, name, FIELD_TEXT) == FIELD_JSON;
+}
+
+bool fields_may_be_number(const Env *env, const char *name)
+{
+    return column_kind(env, name, FIELD_NUMBER) == FIELD_NUMBER;
 }
 
 bool fields_add(const Env *env, Schema *schema, Error **error)

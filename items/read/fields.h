@@ -20,3 +20,6 @@ bool fields_is_json(const Env *env, const char *name);
 
 /* Adds the planned fields to an empty schema, each with the spelling that SPELLING_SETTINGS give it. */
 bool fields_add(const Env *env, Schema *schema, Error **error);
+
+/* False if the field is known to feed a column that holds no numbers. */
+bool fields_may_be_number(const Env *env, const char *name);

@@ -87,10 +87,10 @@ static bool skip_preamble(const Env *env, Cursor *cursor, Error **error)
     Window start;
     Record line = {0};
 
-    if (!cursor_peek(cursor, strlen(BYTE_ORDER_MARK) + 1, &start, error))
+    if (!cursor_peek(cursor, strlen(UTF8_BOM) + 1, &start, error))
         return false;
-    if (text_starts_with(start.at, (size_t)(start.end - start.at), BYTE_ORDER_MARK))
-        cursor_drop(cursor, strlen(BYTE_ORDER_MARK));
+    if (text_starts_with(start.at, (size_t)(start.end - start.at), UTF8_BOM))
+        cursor_drop(cursor, strlen(UTF8_BOM));
     if (cursor->mark.offset == start.end - start.at)
         env_note(env, "%s is empty", cursor->source.name);
     for (int64_t left = context_long(env->settings, "skip_lines", 0); left > 0 && line.kind != RECORD_NONE;

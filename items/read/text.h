@@ -1,10 +1,9 @@
 /* Facts about a stretch of text, which is followed by the padding that scan.h asks for. */
 #pragma once
 
+#include "core/bom.h"
 #include "core/error.h"
 #include "items/read/scan.h"
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* How many LF, CRLF and lone CR it holds. */
 uint32_t text_count_lines(const char *at, const char *end);

@@ -14,8 +14,8 @@ typedef struct {
     bool special[256];
 } CsvFormat;
 
-/* Commas, LF (CRLF for a spreadsheet), and nothing for NULL. The other members may be changed afterwards, but
- * not the delimiter. */
+/* The delimiter, LF (CRLF for a spreadsheet), and nothing for NULL. The other members may be changed
+ * afterwards, but not the delimiter. */
 CsvFormat csv_format(char delimiter, bool spreadsheet);
 
 /* Appends a line of NUL-terminated values, of which any may be NULL. */

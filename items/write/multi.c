@@ -132,7 +132,6 @@ static bool multi_prepare(Env *env, const Chunk *sample, WriterPlan *plan, Error
         context_nest(env->plan, branch->prefix, branch->env.plan);
         plan->staged &= own.staged;
         plan->publishes |= own.staged || own.publishes;
-        plan->publishes |= own.staged || own.publishes;
         if (own.in_order)
             plan->in_order = own.in_order;
     }

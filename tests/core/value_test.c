@@ -166,6 +166,9 @@ Test(value, date_formats)
     assert_reads(formatted(TYPE_TIMESTAMPTZ, "%d/%m/%Y %H:%M %Z"), "03/04/2026 10:00 EST",
                  "2026-04-03 10:00:00 EST");
     assert_reads(formatted(TYPE_TIMESTAMPTZ, "%s"), "1769853600", "2026-01-31 10:00:00+00");
+    assert_reads(formatted(TYPE_TIMESTAMP, "%m/%d/%Y %I:%M:%S.%f %p"), "01/02/2026 03:04:05.123 PM",
+                 "2026-01-02 15:04:05.123000");
+    cr_assert_eq(formatted(TYPE_DATE, "%y-%m-%d").order, 0);
     assert_reads(formatted(TYPE_TIME, "%d/%m/%Y"), "10:30", "10:30:00");
 }
 

@@ -193,7 +193,8 @@ bool archive_file(const Archive *archive, json_t *arrival, Error **error)
         return move(archive, arrival, target_in_use, &cause) || error_is(cause, ERROR_FENCED) ||
                error_is(cause, ERROR_STOPPED) || !disk_exists(location) || error_pass(error, &cause);
     if (target && disk_exists(target))
-        return disk_sync_name(target, error) && settle(archive, arrival, target, completed, error);
+        return disk_sync_name(target, error) &&
+               settle(archive, arrival, target, path_is_under(target, archive->done), error);
     if (!disk_exists(folder))
         return true;
     /* One of the job's own steps has moved or deleted it. */

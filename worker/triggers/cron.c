@@ -48,18 +48,13 @@ static bool schedule_parse(Schedule *schedule, const Context *settings, Error **
     return true;
 }
 
-static const json_t *declaration(const Job *job, const char *name)
-{
-    return name ? json_object_get(json_object_get(job->settings, "parameters"), name) : NULL;
-}
-
 /* The parameter that gets the scheduled time, or NULL. */
 static const char *filled_parameter(const Job *job, const Context *settings)
 {
     const char *named = context_string(settings, "parameter");
     bool fixed = json_object_get(json_object_get(settings, "parameters"), DEFAULT_PARAMETER);
 
-    return named || fixed || !declaration(job, DEFAULT_PARAMETER) ? named : DEFAULT_PARAMETER;
+    return named || fixed || !job_declaration(job, DEFAULT_PARAMETER) ? named : DEFAULT_PARAMETER;
 }
 
 /* The offset moves what the zone's clocks show, so that a day is a day when they change, too. */
@@ -76,7 +71,7 @@ static char *value_of(const Schedule *schedule, const json_t *declared, int64_t 
 static bool fits(const Job *job, const Context *settings, Error **error)
 {
     const char *name = filled_parameter(job, settings);
-    const char *type = context_string(declaration(job, name), "type");
+    const char *type = context_string(job_declaration(job, name), "type");
     g_auto(Schedule) schedule = {0};
 
     if (!schedule_parse(&schedule, settings, error))
@@ -90,7 +85,7 @@ static bool fits(const Job *job, const Context *settings, Error **error)
                          "\"offset\" has nothing to act on; declare the parameter \"" DEFAULT_PARAMETER
                          "\", or name one in \"parameter\"");
     g_autofree char *value =
-        value_of(&schedule, declaration(job, name), g_get_real_time() / G_TIME_SPAN_SECOND);
+        value_of(&schedule, job_declaration(job, name), g_get_real_time() / G_TIME_SPAN_SECOND);
 
     return trigger_check_parameters(job, settings, name, value, error);
 }
@@ -119,19 +114,20 @@ static bool fire(const Schedule *schedule, int64_t tick, Error **error)
     if (!job)
         return false;
     const char *name = filled_parameter(job, schedule->trigger->settings);
-    g_autofree char *value = value_of(schedule, declaration(job, name), tick);
+    g_autofree char *value = value_of(schedule, job_declaration(job, name), tick);
     g_autoptr(json_t) arguments = name ? json_pack("{ss}", name, value) : json_object();
     g_autoptr(GDateTime) moment = g_date_time_new_from_unix_utc(tick);
     g_autofree char *when = g_date_time_format_iso8601(moment);
     g_autofree char *id = g_strdup_printf("cron/%s/%s", schedule->key, when);
 
-    return trigger_launch(schedule->trigger,
-                          (Launch){job,
-                                   arguments,
-                                   {job->folder, true},
-                                   .next = !tells_ticks_apart(&schedule->cron, job, declaration(job, name)),
-                                   .request_id = id},
-                          error);
+    return trigger_launch(
+        schedule->trigger,
+        (Launch){job,
+                 arguments,
+                 {job->folder, true},
+                 .next = !tells_ticks_apart(&schedule->cron, job, job_declaration(job, name)),
+                 .request_id = id},
+        error);
 }
 
 /* The last tick up to `now`, given that `first` is one. It does not walk through a long outage. */

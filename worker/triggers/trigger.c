@@ -62,7 +62,7 @@ bool trigger_check_parameters(const Job *job, const Context *settings, const cha
 bool trigger_check_arrivals(const Job *job, const Context *settings, Error **error)
 {
     const char *name = context_string(settings, "parameter");
-    const json_t *declared = json_object_get(json_object_get(job->settings, "parameters"), name);
+    const json_t *declared = job_declaration(job, name);
 
     if (g_strcmp0(context_string(declared, "type"), "file") != 0 || !context_bool(declared, "identifying"))
         return error_set(

@@ -155,7 +155,7 @@ static void put_in_order(const Csv *self, size_t count, Chunk *chunk, uint32_t r
 
 static bool repeats_header(const Csv *self, const Record *record)
 {
-    size_t mark = text_starts_with(record->text, record->len, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    size_t mark = text_starts_with(record->text, record->len, UTF8_BOM) ? strlen(UTF8_BOM) : 0;
 
     return record->len - mark == self->header_len && self->header &&
            memcmp(record->text + mark, self->header, self->header_len) == 0;

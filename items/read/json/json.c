@@ -76,9 +76,9 @@ static bool frame(void *format, const Window *window, Record *record)
     if (self->shape != SHAPE_LINES)
         return frame_value(self, window, record);
     /* Files that were joined keep their byte-order marks. */
-    if (text_starts_with(window->at, (size_t)(window->end - window->at), BYTE_ORDER_MARK)) {
+    if (text_starts_with(window->at, (size_t)(window->end - window->at), UTF8_BOM)) {
         record->kind = RECORD_COMMENT;
-        record->size = strlen(BYTE_ORDER_MARK);
+        record->size = strlen(UTF8_BOM);
         return true;
     }
     return frame_line(NULL, window, record);

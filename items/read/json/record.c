@@ -4,6 +4,7 @@
 #include "items/read/fields.h"
 #include "items/read/json/storable.h"
 #include "items/read/json/walk.h"
+#include "items/read/spelling.h"
 
 #include <yajl/yajl_parse.h>
 
@@ -22,6 +23,7 @@ const Setting JSON_RECORD_SETTINGS[] = {
 
 typedef struct {
     size_t name_len;
+    bool decimal_comma;   /* its numbers will be read so */
     uint64_t last_record; /* the last that had its key */
 } FieldState;
 
@@ -83,9 +85,22 @@ static int on_boolean(void *record, int value G_GNUC_UNUSED)
     return on_value(record);
 }
 
+/* A bare number has a point whatever the field's strings have, where that would separate thousands. */
 static int on_number(void *record, const char *text G_GNUC_UNUSED, size_t len G_GNUC_UNUSED)
 {
-    return on_value(record);
+    JsonRecord *self = record;
+
+    on_value(record);
+    if (has_cell(self) && self->states[self->field].decimal_comma) {
+        Cell *cell = &chunk_cells(self->chunk, self->row)[self->field];
+
+        *cell = chunk_put(self->chunk, chunk_text(self->chunk, *cell), cell->len);
+        char *point = memchr(self->chunk->bytes + cell->at, '.', cell->len);
+
+        if (point)
+            *point = ',';
+    }
+    return 1;
 }
 
 static int on_string(void *record, const unsigned char *text, size_t len)
@@ -191,6 +206,13 @@ JsonRecord *json_record_new(const Env *env)
 
         field->kind = fields_is_json(env, field->name) ? FIELD_JSON : FIELD_TEXT;
         self->states[i].name_len = strlen(field->name);
+    }
+    spelling_apply(env->settings, self->schema, NULL);
+    for (i = 0; i < self->schema->count; i++) {
+        const Field *field = &self->schema->fields[i];
+
+        self->states[i].decimal_comma =
+            field->spelling.decimal == ',' && fields_may_be_number(env, field->name);
     }
     parser_renew(self);
     return self;

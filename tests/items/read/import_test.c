@@ -190,3 +190,12 @@ Test(file_import, a_field_s_spelling_overrides_the_file_s)
     assert_exit(0, tranche("run", job));
     assert_query("SELECT * FROM days", "2026-04-03|2026-03-04|1.234");
 }
+
+Test(file_import, bare_json_numbers_keep_their_point_beside_decimal_commas)
+{
+    sql("CREATE TABLE items (id int, name text, price numeric)");
+    given_file("a.jsonl", "{\"id\": 1, \"price\": \"1,5\"}\n{\"id\": 2, \"price\": 1.234, \"name\": 2.5}\n");
+
+    assert_exit(0, tranche("import", "a.jsonl", "items", "--set", "decimal=,"));
+    assert_query(ROWS, "1|NULL|1.5\n2|2.5|1.234");
+}
