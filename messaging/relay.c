@@ -13,6 +13,11 @@
 #define RESERVE_MS 4000
 /* Commands that have no broker leave messages too. */
 #define IDLE_MS 250
+/* Each round costs the broker and the repository about the same, whatever it carries. So a relay that is busy
+ * rests between rounds, the longer the more the last one carried, and an idle one never does. */
+#define CALM_MESSAGES 4
+#define REST_MS_A_MESSAGE 3
+#define LONGEST_REST_MS 80
 /* Beyond this many, an event leaves out its steps, so that it stays under Kafka's limit. */
 #define EVENT_STEPS_MAX 200
 
@@ -23,10 +28,14 @@ struct Relay {
     Loop loop;
 };
 
-static bool add_summary(Relay *relay, json_t *event, Error **error)
+static bool add_summary(Relay *relay, json_t *event, json_t *known_state, Error **error)
 {
     g_autoptr(Error) cause = NULL;
-    g_autoptr(json_t) summary = summary_load(relay->ledger, context_long(event, "execution_id", 0), &cause);
+    g_autoptr(JobState) state = known_state ? job_state_new(json_incref(known_state)) : NULL;
+    g_autoptr(json_t) summary =
+        state && state->execution.id
+            ? summary_of(state)
+            : summary_load(relay->ledger, context_long(event, "execution_id", 0), &cause);
 
     if (json_array_size(json_object_get(summary, "steps")) > EVENT_STEPS_MAX)
         json_object_del(summary, "steps");
@@ -39,13 +48,13 @@ static bool add_summary(Relay *relay, json_t *event, Error **error)
     return true;
 }
 
-static bool send_event(Relay *relay, const char *kind, json_t *facts, Error **error)
+static bool send_event(Relay *relay, const char *kind, json_t *facts, json_t *state, Error **error)
 {
     g_autoptr(json_t) event = json_pack("{ss}", "event", kind);
     bool launched = json_object_get(facts, "execution_id") && !json_object_get(facts, "code");
 
     json_object_update(event, facts);
-    if (launched && strcmp(kind, "accepted") != 0 && !add_summary(relay, event, error))
+    if (launched && strcmp(kind, "accepted") != 0 && !add_summary(relay, event, state, error))
         return false;
     g_autofree char *text = json_format(event);
 
@@ -62,7 +71,7 @@ static bool send_entry(Relay *relay, const json_t *entry, Error **error)
     bool is_assignment = strcmp(kind, "assignment") == 0;
 
     if (!is_assignment && strcmp(kind, "result") != 0)
-        return send_event(relay, kind, facts, error);
+        return send_event(relay, kind, facts, json_object_get(entry, "state"), error);
     g_autofree char *text = json_format(facts);
 
     return kafka_send(relay->producer,
@@ -71,7 +80,7 @@ static bool send_entry(Relay *relay, const json_t *entry, Error **error)
                       error);
 }
 
-static bool publish_all(Relay *relay, Error **error)
+static bool publish_all(Relay *relay, int64_t *published, Error **error)
 {
     if (!relay->producer)
         relay->producer = kafka_producer_open(relay->bus->kafka, relay->bus->topics, error);
@@ -81,6 +90,7 @@ static bool publish_all(Relay *relay, Error **error)
         json_t *entry;
 
         count = json_array_size(taken);
+        *published += (int64_t)count;
         json_array_foreach (taken, index, entry) {
             if (!send_entry(relay, entry, error))
                 return false;
@@ -92,6 +102,13 @@ static bool publish_all(Relay *relay, Error **error)
     return relay->producer != NULL;
 }
 
+static void rest(int64_t published)
+{
+    if (published > CALM_MESSAGES)
+        g_usleep(MIN((published - CALM_MESSAGES) * REST_MS_A_MESSAGE, LONGEST_REST_MS) *
+                 G_TIME_SPAN_MILLISECOND);
+}
+
 static void *relay_messages(void *data)
 {
     Relay *relay = data;
@@ -100,8 +117,9 @@ static void *relay_messages(void *data)
     for (bool open = true;;) {
         g_autoptr(Error) cause = NULL;
         int64_t wait_ms = IDLE_MS;
+        int64_t published = 0;
 
-        if (publish_all(relay, &cause)) {
+        if (publish_all(relay, &published, &cause)) {
             outage_over(&outage);
         } else {
             wait_ms = outage_failed(&outage, cause);
@@ -110,6 +128,7 @@ static void *relay_messages(void *data)
         }
         if (!open)
             return NULL;
+        rest(published);
         open = bell_wait(&relay->loop.bell, wait_ms);
         if (!open && cause)
             return NULL;

@@ -79,6 +79,8 @@ void changes_create(Changes *changes, const NewExecution *execution)
 
     if (execution->instance_id)
         context_set_long(create, "instance", execution->instance_id);
+    if (execution->opening)
+        json_object_set(create, "opening", (json_t *)execution->opening);
     if (execution->concurrency)
         context_set_long(create, "concurrency", execution->concurrency);
     if (execution->arrival_id)

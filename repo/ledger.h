@@ -10,7 +10,9 @@ typedef struct {
     int64_t execution_id;
     const char *job, *key, *spring5_key;
     bool detail;   /* for people: also partitions and notes, and no later execution's steps */
-    bool presence; /* also `owner` and `superseded` */
+    bool presence; /* also `owner`, `superseded` and `arrival` */
+    bool views;    /* also `other_views` */
+    bool if_news;  /* if the execution calls for no decision, its id and `active` are enough */
 } JobKey;
 
 typedef enum {

@@ -58,14 +58,20 @@ static json_t *storable(Ledger *ledger, json_t *value)
     return value;
 }
 
+/* A member that is there only if it is set. */
+static json_t *flag(bool set)
+{
+    return set ? json_true() : NULL;
+}
+
 static JobState *load(Ledger *ledger, const JobKey *key, Error **error)
 {
-    json_t *document =
-        repo_call(ledger->repo, "state",
-                  json_pack("{sI ss? s[s?s?] sb sb ss}", "execution", (json_int_t)key->execution_id, "job",
-                            key->job, "keys", key->key, key->spring5_key, "detail", key->detail, "presence",
-                            key->presence, "view", presence_view()),
-                  CALL_PLAIN, error);
+    json_t *keys = key->key ? json_pack("[ss]", key->key, key->spring5_key) : NULL;
+    json_t *argument =
+        json_pack("{sI ss* so* so* so* so* ss*}", "execution", (json_int_t)key->execution_id, "job", key->job,
+                  "keys", keys, "detail", flag(key->detail), "presence", flag(key->presence), "if_news",
+                  flag(key->if_news), "view", key->views ? presence_view() : NULL);
+    json_t *document = repo_call(ledger->repo, "state", argument, CALL_PLAIN, error);
 
     return document ? job_state_new(document) : NULL;
 }

@@ -144,11 +144,22 @@ static bool index_concurrently(Repo *repo, Error **error)
     return true;
 }
 
+/* Nearly always so, and it takes a new connection far less time than a survey. */
+static bool is_up_to_date(Repo *repo)
+{
+    g_autoptr(PGresult) row = repo_query(repo, SQL_REPO_VERSION, DB_NO_ARGS, NULL);
+    int version = 0;
+
+    return PQntuples(row) == 1 && check_version(repo_settings(repo), row, &version, NULL) &&
+           version == migrate_latest();
+}
+
 bool migrate(Repo *repo, MigrateMode mode, int *before, Error **error)
 {
-    Survey found;
+    Survey found = {migrate_latest()};
 
-    if (!survey(repo, &found, error))
+    if (!repo_db(repo, error) ||
+        ((mode == MIGRATE_EXPLICIT || !is_up_to_date(repo)) && !survey(repo, &found, error)))
         return false;
     if (before)
         *before = found.version;

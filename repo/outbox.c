@@ -9,9 +9,10 @@ json_t *outbox_take(Repo *repo, int most, int64_t reserve_ms, Error **error)
     json_t *taken = rows ? json_array() : NULL;
 
     for (int row = 0; row < PQntuples(rows); row++)
-        json_array_append_new(taken, json_pack("{ss ss so}", "id", db_text(rows, row, 0), "kind",
+        json_array_append_new(taken, json_pack("{ss ss so so*}", "id", db_text(rows, row, 0), "kind",
                                                db_text(rows, row, 1), "facts",
-                                               json_loads(db_text(rows, row, 2), 0, NULL)));
+                                               json_loads(db_text(rows, row, 2), 0, NULL), "state",
+                                               json_loads(db_text(rows, row, 3), 0, NULL)));
     return taken;
 }
 

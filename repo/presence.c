@@ -37,10 +37,11 @@ void presence_leave(Repo *repo, const Presence *presence)
     json_decref(repo_ask(repo, "leave", json_pack("{sI}", "worker", (json_int_t)presence->worker_id), NULL));
 }
 
-json_t *presence_sweep(Repo *repo, int64_t overdue_ms, json_t **watch, Error **error)
+json_t *presence_sweep(Repo *repo, int64_t overdue_ms, int most, json_t **watch, Error **error)
 {
     json_t *found = repo_ask(
-        repo, "sweep", json_pack("{sI sO*}", "overdue_ms", (json_int_t)overdue_ms, "watch", *watch), error);
+        repo, "sweep",
+        json_pack("{sI si sO*}", "overdue_ms", (json_int_t)overdue_ms, "most", most, "watch", *watch), error);
 
     if (found) {
         json_decref(*watch);

@@ -21,7 +21,8 @@ json_t *presence_beat(Repo *repo, Presence *presence, Error **error);
 void presence_leave(Repo *repo, const Presence *presence);
 
 /* Frees the work of dead workers. Returns an object: "taken", the execution of each piece that was freed;
- * "waiting", how much work waits; "orphaned", executions whose `run` is dead; "overdue", executions that have
- * waited longer than `overdue_ms` for a decision. The caller keeps `watch`, at first NULL, from one sweep to
- * the next: after an interruption, everyone gets a lease in which to come back. */
-json_t *presence_sweep(Repo *repo, int64_t overdue_ms, json_t **watch, Error **error);
+ * "waiting", how much work waits; "orphaned", executions whose `run` is dead; "overdue", up to `most`
+ * executions that have waited longer than `overdue_ms` for a decision, and that no other sweep gives for that
+ * long again. The caller keeps `watch`, at first NULL, from one sweep to the next: after an interruption,
+ * everyone gets a lease in which to come back. */
+json_t *presence_sweep(Repo *repo, int64_t overdue_ms, int most, json_t **watch, Error **error);

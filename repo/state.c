@@ -2,7 +2,8 @@
 
 static StepState step_from_json(const json_t *step)
 {
-    const json_t *worst = json_object_get(step, "worst");
+    const json_t *ended = json_object_get(step, "partitions_ended");
+    const json_t *worst = json_object_get(ended, "worst");
 
     return (StepState){
         .id = context_long(step, "step_execution_id", 0),
@@ -24,7 +25,7 @@ static StepState step_from_json(const json_t *step)
         .load_skipped = context_long(step, "load_skipped", 0),
         .notes = json_object_get(step, "notes"),
         .progress = json_object_get(step, "progress"),
-        .partitions_ended = context_bool(step, "partitions_ended"),
+        .partitions_ended = json_is_object(ended),
         .worst_status =
             json_is_object(worst) ? status_parse(context_string(worst, "status")) : STATUS_COMPLETED,
         .worst_message = context_string(worst, "exit_message"),
@@ -34,6 +35,7 @@ static StepState step_from_json(const json_t *step)
 static ExecutionState execution_from_json(const json_t *execution)
 {
     const char *stage = context_string(execution, "stage");
+    const json_t *line = json_object_get(execution, "line");
 
     return (ExecutionState){
         .id = context_long(execution, "job_execution_id", 0),
@@ -55,9 +57,9 @@ static ExecutionState execution_from_json(const json_t *execution)
         .identifying = context_bool(execution, "identifying"),
         .verdict = context_string(execution, "verdict"),
         .verdict_message = context_string(execution, "verdict_message"),
-        .concurrency = context_long(execution, "concurrency", 0),
-        .ahead = context_long(execution, "ahead", 0),
-        .next_in_line = context_long(execution, "next_in_line", 0),
+        .concurrency = context_long(line, "concurrency", 0),
+        .ahead = context_long(line, "ahead", 0),
+        .next_in_line = context_long(line, "next", 0),
     };
 }
 
@@ -65,7 +67,8 @@ JobState *job_state_new(json_t *document)
 {
     const json_t *steps = json_object_get(document, "steps");
     const json_t *files = json_object_get(document, "files");
-    const json_t *arrival = json_object_get(document, "arrival");
+    const json_t *surroundings = json_object_get(document, "surroundings");
+    const json_t *arrival = json_object_get(surroundings, "arrival");
     JobState *state = g_new(JobState, 1);
 
     *state = (JobState){
@@ -81,8 +84,8 @@ JobState *job_state_new(json_t *document)
         .execution = execution_from_json(json_object_get(document, "execution")),
         .steps = g_new(StepState, json_array_size(steps)),
         .step_count = json_array_size(steps),
-        .owner = context_string(document, "owner"),
-        .superseded = context_bool(document, "superseded"),
+        .owner = context_string(surroundings, "owner"),
+        .superseded = context_bool(surroundings, "superseded"),
         .other_views = context_bool(document, "other_views"),
         .arrival = {context_string(arrival, "id"), context_string(arrival, "location"),
                     context_bool(arrival, "moving")},

@@ -56,7 +56,7 @@ typedef struct {
     bool again;
     const char *outcome; /* COMPLETED, NOOP, ABANDONED or NULL; known even when the history is purged */
     const json_t *files; /* for each file parameter: stamp, size and digest; or NULL */
-    int64_t last_run_id; /* the job's highest; only when looked up by key */
+    int64_t last_run_id; /* the job's highest; only when looked up by job alone */
     int64_t latest_id;   /* of the instance's executions */
     ExecutionState execution;
     StepState *steps; /* of all the instance's executions, oldest first */
@@ -65,11 +65,12 @@ typedef struct {
     /* Only with JobKey.presence. */
     const char *owner; /* a living process that runs or could run the execution, or NULL */
     bool superseded;   /* a later instance of the job has written rows */
-    bool other_views;  /* a living worker may see files that this process does not */
     struct {
         const char *id, *location; /* NULL unless a trigger follows the execution's file */
         bool moving;
     } arrival;
+
+    bool other_views; /* with JobKey.views: a living worker may see files that this process does not */
 } JobState;
 
 /* Takes over a document in the shape that the routine tranche_state gives. */
@@ -94,6 +95,7 @@ typedef struct {
     const char *definition;
     int64_t runner, concurrency;
     const char *arrival_id, *arrival_location; /* of the file that it takes on, or NULL */
+    const json_t *opening; /* the changes of its first decision, which started it; or NULL */
 } NewExecution;
 
 /* What a decision wants. It is a document in the shape that the routine tranche_apply takes, and empty when

@@ -2,7 +2,6 @@
 
 #include "core/log.h"
 #include "core/metrics.h"
-#include "engine/manager/advance.h"
 
 #include <inttypes.h>
 
@@ -27,9 +26,8 @@ bool desk_admit(const Desk *desk, Ledger *ledger, const Launch *wish, Launched *
     g_autoptr(Error) cause = NULL;
     bool accepted = launch(ledger, wish, launched, &cause);
 
-    /* Should this fail, the sweeper does it. */
     if (accepted && !launched->duplicate)
-        advance(ledger, launched->execution_id, NULL, NULL);
+        pool_nudge(desk->pool);
     announce(desk, wish, launched, cause);
     return accepted || error_pass(error, &cause);
 }

@@ -5,12 +5,14 @@
 #include "messaging/relay.h"
 #include "messaging/request.h"
 #include "worker/catalog.h"
+#include "worker/slots/pool.h"
 
 typedef struct {
     Catalog *catalog;
     const char *data_folder; /* resolved; NULL if requests may name no path */
     const char *buckets;     /* as in a Reach */
     Relay *relay;
+    Pool *pool;
 } Desk;
 
 /* Launches for the workers, and starts the execution. Errors are as for `launch`, or ERROR_NOT_FOUND for an

@@ -5,13 +5,18 @@
 #include "core/outage.h"
 #include "engine/manager/advance.h"
 #include "messaging/listener.h"
+#include "worker/slots/sweeper.h"
+
+/* A message that takes longer than this to follow the one before was not waiting behind it. */
+#define PAUSE_US (20 * G_TIME_SPAN_MILLISECOND)
 
 struct Dispatcher {
     const Bus *bus;
     Ledger *ledger;
     const Desk *desk;
-    Pool *pool;
+    bool swept;
     Listener listener;
+    int64_t busy_since_us, handled_us;
     atomic_bool ready;
     Loop loop;
 };
@@ -28,6 +33,16 @@ static bool take_request(Dispatcher *dispatcher, const KafkaMessage *message, Er
            !error_is(cause, ERROR_DISCONNECTED) || error_pass(error, &cause);
 }
 
+/* Behind a backlog of requests, a notice comes long after the sweepers have seen to its matter. Its age alone
+ * would not tell, since that comes from another machine's clock. */
+static bool is_overtaken(const Dispatcher *dispatcher, const KafkaMessage *message)
+{
+    int64_t busy_ms = (g_get_monotonic_time() - dispatcher->busy_since_us) / G_TIME_SPAN_MILLISECOND;
+    int64_t age_ms = g_get_real_time() / G_TIME_SPAN_MILLISECOND - message->timestamp_ms;
+
+    return dispatcher->swept && MIN(busy_ms, age_ms) > SWEPT_WITHIN_MS;
+}
+
 /* An assignment or a result only says where to look, so one that is stale or made up changes nothing. */
 static bool take_notice(Dispatcher *dispatcher, const KafkaMessage *message, bool is_assignment,
                         Error **error)
@@ -39,8 +54,10 @@ static bool take_notice(Dispatcher *dispatcher, const KafkaMessage *message, boo
     if (id <= 0)
         return listener_bury(&dispatcher->listener, message,
                              cause ? cause->message : "the message names no work", error);
+    if (is_overtaken(dispatcher, message))
+        return true;
     if (is_assignment) {
-        pool_offer(dispatcher->pool, id);
+        pool_offer(dispatcher->desk->pool, id);
         return true;
     }
     bool decided = advance(dispatcher->ledger, id, NULL, &cause);
@@ -54,9 +71,15 @@ static bool handle(void *self, const KafkaMessage *message, Error **error)
     Dispatcher *dispatcher = self;
     const char *const *topics = dispatcher->bus->topics;
 
-    if (strcmp(message->topic, topics[TOPIC_LAUNCH]) == 0)
-        return take_request(dispatcher, message, error);
-    return take_notice(dispatcher, message, strcmp(message->topic, topics[TOPIC_ASSIGNMENTS]) == 0, error);
+    if (g_get_monotonic_time() - dispatcher->handled_us > PAUSE_US)
+        dispatcher->busy_since_us = g_get_monotonic_time();
+    bool handled =
+        strcmp(message->topic, topics[TOPIC_LAUNCH]) == 0
+            ? take_request(dispatcher, message, error)
+            : take_notice(dispatcher, message, strcmp(message->topic, topics[TOPIC_ASSIGNMENTS]) == 0, error);
+
+    dispatcher->handled_us = g_get_monotonic_time();
+    return handled;
 }
 
 static bool poll_once(Dispatcher *dispatcher, Error **error)
@@ -92,11 +115,11 @@ static void *dispatch(void *data)
     return NULL;
 }
 
-Dispatcher *dispatcher_open(const Bus *bus, Ledger *ledger, const Desk *desk, Pool *pool)
+Dispatcher *dispatcher_open(const Bus *bus, Ledger *ledger, const Desk *desk, bool swept)
 {
     Dispatcher *dispatcher = g_new(Dispatcher, 1);
 
-    *dispatcher = (Dispatcher){bus, ledger, desk, pool, {bus}};
+    *dispatcher = (Dispatcher){bus, ledger, desk, swept, {bus}};
     loop_start(&dispatcher->loop, "dispatcher", dispatch, dispatcher);
     return dispatcher;
 }

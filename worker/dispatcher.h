@@ -3,12 +3,11 @@
 #pragma once
 
 #include "worker/desk.h"
-#include "worker/slots/pool.h"
 
 typedef struct Dispatcher Dispatcher;
 
-/* Takes over the ledger. */
-Dispatcher *dispatcher_open(const Bus *bus, Ledger *ledger, const Desk *desk, Pool *pool);
+/* Takes over the ledger. `swept` says that this worker has a sweeper. */
+Dispatcher *dispatcher_open(const Bus *bus, Ledger *ledger, const Desk *desk, bool swept);
 
 /* Leaves the group, so that the others get its share at once. */
 void dispatcher_close(Dispatcher *dispatcher);

@@ -23,50 +23,20 @@ typedef struct {
     Presence presence;
     Pool *pool;
     int64_t execution_id;
-    atomic_bool over, misdefined;
-    bool stop_sent;
+    int64_t beaten_us;
+    atomic_bool misdefined;
+    bool over, stop_sent;
     Progress progress;
 } Foreground;
 
-static void on_lease_ended(void *data, Ledger *ledger, const Lease *lease, const Executed *executed)
+static void on_lease_ended(void *data, Ledger *ledger G_GNUC_UNUSED, const Lease *lease G_GNUC_UNUSED,
+                           const Executed *executed)
 {
     Foreground *run = data;
-    bool over = false;
 
     if (executed->misdefined)
         run->misdefined = true;
-    /* Should this fail, the next heartbeat does it. */
-    if (advance(ledger, lease->execution_id, &over, NULL) && over) {
-        run->over = true;
-        pool_drain(run->pool, HALT_STOP);
-        bell_ring(signals_bell());
-    }
-}
-
-static bool tend(Foreground *run, Error **error)
-{
-    bool over = false;
-
-    if (run->ledger->repo && !pool_beat(run->pool, run->ledger->repo, &run->presence, error))
-        return false;
-    /* In memory nobody else can stop the work or take it, so a heartbeat would have nothing more to say. */
-    if (!run->ledger->repo && run->stop_sent)
-        pool_stop_work(run->pool);
-    if (signals_received() && !run->stop_sent) {
-        g_autoptr(Error) cause = NULL;
-
-        log_info("stopping at the next commit; a second signal ends at once");
-        if (!control_stop(run->ledger, run->execution_id, &cause) && error_is(cause, ERROR_DISCONNECTED))
-            return error_pass(error, &cause);
-        run->stop_sent = true;
-    }
-    if (!advance(run->ledger, run->execution_id, &over, error))
-        return false;
-    if (over)
-        run->over = true;
-    else
-        pool_offer(run->pool, 0);
-    return true;
+    bell_ring(signals_bell());
 }
 
 static void show_progress(Foreground *run)
@@ -77,18 +47,53 @@ static void show_progress(Foreground *run)
     log_set_footer(line);
 }
 
+/* Does nothing if it is called soon again, as it is when leases end quickly. */
+static bool beat(Foreground *run, Error **error)
+{
+    int64_t now_us = g_get_monotonic_time();
+
+    if (now_us - run->beaten_us < HEARTBEAT_MS * G_TIME_SPAN_MILLISECOND / 2)
+        return true;
+    if (run->ledger->repo && !pool_beat(run->pool, run->ledger->repo, &run->presence, error))
+        return false;
+    /* In memory nobody else can stop the work or take it, so a heartbeat would have nothing more to say. */
+    if (!run->ledger->repo && run->stop_sent)
+        pool_stop_work(run->pool);
+    if (log_is_watched())
+        show_progress(run);
+    run->beaten_us = now_us;
+    return true;
+}
+
+static bool tend(Foreground *run, Error **error)
+{
+    if (!beat(run, error))
+        return false;
+    if (signals_received() && !run->stop_sent) {
+        g_autoptr(Error) cause = NULL;
+
+        log_info("stopping at the next commit; a second signal ends at once");
+        if (!control_stop(run->ledger, run->execution_id, &cause) && error_is(cause, ERROR_DISCONNECTED))
+            return error_pass(error, &cause);
+        run->stop_sent = true;
+    }
+    if (!advance(run->ledger, run->execution_id, &run->over, error))
+        return false;
+    if (!run->over)
+        pool_nudge(run->pool);
+    return true;
+}
+
 static bool await_end(Foreground *run, Error **error)
 {
     Outage outage = {"the run"};
 
-    pool_offer(run->pool, 0);
-    while (bell_wait(signals_bell(), HEARTBEAT_MS) && !run->over) {
+    pool_nudge(run->pool);
+    while (!run->over && bell_wait(signals_bell(), HEARTBEAT_MS)) {
         g_autoptr(Error) cause = NULL;
 
         if (tend(run, &cause) && (run->over || pool_check(run->pool, &cause))) {
             outage_over(&outage);
-            if (log_is_watched())
-                show_progress(run);
             continue;
         }
         outage_failed(&outage, cause);
@@ -103,17 +108,22 @@ static bool await_end(Foreground *run, Error **error)
     return true;
 }
 
-static bool carry_out(Foreground *run, Error **error)
+static bool carry_out(Foreground *run, const Launch *request, int64_t restarted_id, Error **error)
 {
     const Config *config = run->config;
     int cores = (int)MIN(g_get_num_processors(), AUTO_PARTITIONS_MAX);
+    Launched launched = {0};
 
-    /* Should this fail, the next heartbeat does it. */
-    advance(run->ledger, run->execution_id, NULL, NULL);
     run->pool = pool_open(&(PoolSettings){run->ledger, config->repo.conninfo, config->repo.schema,
                                           &run->presence, true, config->given.slots ? config->slots : cores,
                                           config->patience_ms, on_lease_ended, run});
-    bool ended = await_end(run, error);
+    /* The first slot connects while the launch is made. */
+    pool_nudge(run->pool);
+    bool accepted = restarted_id ? launch_restart(run->ledger, restarted_id, request, &launched, error)
+                                 : launch(run->ledger, request, &launched, error);
+
+    run->execution_id = launched.execution_id;
+    bool ended = accepted && await_end(run, error);
 
     log_set_footer(NULL);
     pool_close(run->pool);
@@ -153,17 +163,14 @@ bool foreground_run(const Config *config, Ledger *ledger, Launch request, int64_
                     Error **error)
 {
     Foreground run = {config, ledger, {0, config->process_name, config->slots, false, config->lease_ms}};
-    Launched launched = {0};
 
     if (!arrive(&run, error))
         return false;
+    run.beaten_us = g_get_monotonic_time();
     request.runner = run.presence.worker_id;
-    bool succeeded = restarted_id ? launch_restart(ledger, restarted_id, &request, &launched, error)
-                                  : launch(ledger, &request, &launched, error);
+    bool succeeded = carry_out(&run, &request, restarted_id, error);
 
-    run.execution_id = launched.execution_id;
-    succeeded = succeeded && carry_out(&run, error);
-    *ran = (Ran){launched.execution_id, run.misdefined};
+    *ran = (Ran){run.execution_id, run.misdefined};
     if (ledger->repo)
         presence_leave(ledger->repo, &run.presence);
     else

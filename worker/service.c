@@ -3,6 +3,7 @@
 #include "core/log.h"
 #include "core/outage.h"
 #include "core/path.h"
+#include "engine/manager/advance.h"
 #include "worker/dispatcher.h"
 #include "worker/http/server.h"
 #include "worker/retention.h"
@@ -18,7 +19,6 @@ typedef struct {
     Ledger *ledger; /* its connection is the sign of life */
     Presence presence;
     Desk desk;
-    Pool *pool;
     Sweeper *sweeper;
     Dispatcher *dispatcher;
     Triggers *triggers;
@@ -63,10 +63,16 @@ static bool check_broker(const Bus *bus, Error **error)
     return bus_ensure(bus, &cause) || error_is(cause, ERROR_DISCONNECTED) || error_pass(error, &cause);
 }
 
-static void on_lease_ended(void *data, Ledger *ledger G_GNUC_UNUSED, const Lease *lease G_GNUC_UNUSED,
+/* What follows a whole step is decided at once, on the connection that is at hand. Should that fail, the
+ * step's result brings it about, as those of partitions do. */
+static void on_lease_ended(void *data, Ledger *ledger, const Lease *lease,
                            const Executed *executed G_GNUC_UNUSED)
 {
-    relay_wake(data);
+    const Service *service = data;
+
+    if (service->config->sweep && !lease->partition)
+        advance(ledger, lease->execution_id, NULL, NULL);
+    relay_wake(service->desk.relay);
 }
 
 static void start(Service *service)
@@ -75,12 +81,12 @@ static void start(Service *service)
     const Ledger *ledger = service->ledger;
 
     service->desk.relay = relay_open(service->bus, ledger->share(ledger));
-    service->pool =
+    service->desk.pool =
         pool_open(&(PoolSettings){ledger, config->repo.conninfo, config->repo.schema, &service->presence,
-                                  config->sweep, .ended = on_lease_ended, .data = service->desk.relay});
+                                  config->sweep, .ended = on_lease_ended, .data = service});
     if (config->sweep)
-        service->sweeper = sweeper_open(ledger->share(ledger), service->pool, service->desk.relay);
-    service->dispatcher = dispatcher_open(service->bus, ledger->share(ledger), &service->desk, service->pool);
+        service->sweeper = sweeper_open(ledger->share(ledger), service->desk.pool, service->desk.relay);
+    service->dispatcher = dispatcher_open(service->bus, ledger->share(ledger), &service->desk, config->sweep);
     service->triggers = triggers_open(&service->desk, service->bus, ledger->share(ledger));
     if (config->retention_ms)
         service->retention = retention_open(&config->repo, config->retention_ms);
@@ -115,7 +121,7 @@ static void beat(Service *service, Outage *outage)
 {
     g_autoptr(Error) cause = NULL;
 
-    if (pool_beat(service->pool, service->ledger->repo, &service->presence, &cause))
+    if (pool_beat(service->desk.pool, service->ledger->repo, &service->presence, &cause))
         outage_over(outage);
     else
         outage_failed(outage, cause);
@@ -131,19 +137,19 @@ static void serve(Service *service)
     while (!signals_received())
         beat(service, &outage);
 
-    pool_drain(service->pool, HALT_HAND_OVER);
+    pool_drain(service->desk.pool, HALT_HAND_OVER);
     log_info("ending: the work in hand is committed and handed over");
     /* Leaving the group can take a while, and the heartbeat must go on meanwhile. */
     Intake intake = {g_steal_pointer(&service->triggers), g_steal_pointer(&service->dispatcher)};
     GThread *leaving = g_thread_new("leaving", close_intake, &intake);
 
-    while (!pool_is_idle(service->pool))
+    while (!pool_is_idle(service->desk.pool))
         beat(service, &outage);
     g_thread_join(leaving);
     g_clear_pointer(&service->http, http_close);
     g_clear_pointer(&service->retention, retention_close);
     g_clear_pointer(&service->sweeper, sweeper_close);
-    pool_close(service->pool);
+    pool_close(service->desk.pool);
     presence_leave(service->ledger->repo, &service->presence);
     relay_close(service->desk.relay);
 }

@@ -4,9 +4,14 @@
 
 typedef struct {
     Definition definition;
+    char *text;
     json_t *document;
     Job *job;
 } ParsedDefinition;
+
+/* A slot meets one definition again and again: in its work, in the decision that follows, and in each
+ * partition. */
+static GPrivate last_parsed = G_PRIVATE_INIT((GDestroyNotify)definition_free);
 
 char *definition_format(const Definition *definition)
 {
@@ -22,7 +27,7 @@ char *definition_format(const Definition *definition)
     return json_format(document);
 }
 
-Definition *definition_parse(const char *text, Error **error)
+static ParsedDefinition *parse(const char *text, Error **error)
 {
     g_autoptr(json_t) document = json_parse(text, strlen(text), error);
     Job *job = document ? job_restore(json_object_get(document, "job"), context_string(document, "file"),
@@ -33,7 +38,7 @@ Definition *definition_parse(const char *text, Error **error)
         error_prefix(error, "the stored job cannot be read by this version of Tranche: ");
         return NULL;
     }
-    ParsedDefinition *parsed = g_new(ParsedDefinition, 1);
+    ParsedDefinition *parsed = g_atomic_rc_box_new(ParsedDefinition);
 
     *parsed = (ParsedDefinition){
         {job,
@@ -42,19 +47,36 @@ Definition *definition_parse(const char *text, Error **error)
          json_object_get(document, "given"),
          context_bool(document, "restart"),
          {context_string(document, "arrived_at"), context_string(document, "located_at")}},
+        g_strdup(text),
         json_incref(document),
         job,
     };
-    return &parsed->definition;
+    return parsed;
+}
+
+Definition *definition_parse(const char *text, Error **error)
+{
+    ParsedDefinition *parsed = g_private_get(&last_parsed);
+
+    if (!parsed || strcmp(parsed->text, text) != 0) {
+        parsed = parse(text, error);
+        g_private_replace(&last_parsed, parsed);
+    }
+    return parsed ? &((ParsedDefinition *)g_atomic_rc_box_acquire(parsed))->definition : NULL;
+}
+
+static void clear_parsed(void *memory)
+{
+    ParsedDefinition *parsed = memory;
+
+    job_unref(parsed->job);
+    json_decref(parsed->document);
+    g_free(parsed->text);
 }
 
 void definition_free(Definition *definition)
 {
-    ParsedDefinition *parsed = (ParsedDefinition *)definition;
-
-    job_unref(parsed->job);
-    json_decref(parsed->document);
-    g_free(parsed);
+    g_atomic_rc_box_release_full(definition, clear_parsed);
 }
 
 const char *definition_locate(const Definition *definition, const char *path)

@@ -30,7 +30,7 @@ typedef struct {
 /* Free it with g_free. */
 char *definition_format(const Definition *definition);
 
-/* Only what this returns is for definition_free. */
+/* The result may be shared with other callers. Only what this returns is for definition_free. */
 Definition *definition_parse(const char *text, Error **error);
 void definition_free(Definition *definition);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Definition, definition_free)

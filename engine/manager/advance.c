@@ -45,32 +45,57 @@ static bool proceed(const Job *job, const JobState *state, Changes *changes, End
                         ending);
 }
 
-static bool decide_advance(const JobState *state, const void *request G_GNUC_UNUSED, Changes *changes,
-                           Error **error)
+static void decide_next(const Job *job, const JobState *state, Changes *changes)
 {
     const ExecutionState *execution = &state->execution;
     g_auto(Ending) ending = {0};
 
-    if (!execution->active)
-        return true;
-    g_autoptr(Definition) definition = definition_parse(execution->definition, error);
-
-    if (!definition)
-        return false;
     if (execution->news > execution->heard)
         context_set_long(changes, "heard", execution->news);
     if (execution->status == STATUS_STARTING) {
         if (execution->concurrency && execution->ahead >= execution->concurrency)
-            return true;
+            return;
         changes_set_running(changes, STATUS_STARTED);
     }
-    if (proceed(definition->job, state, changes, &ending)) {
+    if (proceed(job, state, changes, &ending)) {
         /* A manager step that ends with this very decision has no sums yet. */
         bool wrote = job_state_published(state) > 0 || json_object_get(changes, "steps");
 
         changes_end(changes, &ending, wrote);
     }
-    return true;
+}
+
+Changes *advance_opening(const Job *job, const NewExecution *wish)
+{
+    const JobState state = {
+        .job = wish->job,
+        .generation = wish->generation,
+        .again = wish->again,
+        .execution = {.status = STATUS_STARTING, .parameters = (Parameters *)wish->parameters, .news = 1},
+    };
+
+    if (wish->instance_id || wish->concurrency)
+        return NULL;
+    g_autoptr(Changes) changes = json_object();
+
+    decide_next(job, &state, changes);
+    bool runs = status_parse(context_string(json_object_get(changes, "status"), "status")) == STATUS_STARTED;
+
+    return runs ? g_steal_pointer(&changes) : NULL;
+}
+
+static bool decide_advance(const JobState *state, const void *request G_GNUC_UNUSED, Changes *changes,
+                           Error **error)
+{
+    const ExecutionState *execution = &state->execution;
+
+    if (!execution->active || (execution->news <= execution->heard && execution->status != STATUS_STARTING))
+        return true;
+    g_autoptr(Definition) definition = definition_parse(execution->definition, error);
+
+    if (definition)
+        decide_next(definition->job, state, changes);
+    return definition != NULL;
 }
 
 static void log_ending(const JobState *state, const char *exit_code)
@@ -86,7 +111,7 @@ bool advance(Ledger *ledger, int64_t execution_id, bool *over, Error **error)
     for (int64_t id = execution_id; id;) {
         g_auto(Decision) decision = {0};
 
-        if (!decision_make(ledger, &(JobKey){id}, decide_advance, NULL, &decision, error))
+        if (!decision_make(ledger, &(JobKey){id, .if_news = true}, decide_advance, NULL, &decision, error))
             return false;
         const ExecutionState *execution = &decision.state->execution;
         const json_t *change = json_object_get(decision.changes, "status");

@@ -3,6 +3,7 @@
 #include "engine/job/arguments.h"
 #include "engine/job/scope.h"
 #include "engine/job/step_settings.h"
+#include "engine/manager/advance.h"
 #include "engine/manager/launch_rules.h"
 #include "items/source/fingerprint.h"
 
@@ -133,8 +134,8 @@ bool launch_refuse(Ledger *ledger, const Launch *request, const char *job_name, 
     return error_pass(error, &cause);
 }
 
-static bool attempt(Ledger *ledger, const JobKey *key, Decide *decide, Candidate candidate,
-                    Launched *launched, Error **error)
+static bool attempt(Ledger *ledger, JobKey key, Decide *decide, Candidate candidate, Launched *launched,
+                    Error **error)
 {
     g_autofree char *missing = NULL;
     g_autoptr(Context) stamps = stamp_files(candidate.definition, candidate.parameters, &missing);
@@ -142,10 +143,17 @@ static bool attempt(Ledger *ledger, const JobKey *key, Decide *decide, Candidate
 
     candidate.stamps = stamps;
     candidate.missing = missing;
-    if (decision_make(ledger, key, decide, &candidate, &decision, error))
-        return take_answer(decision.answer, launched, error);
-    launched->execution_id = decision.state ? decision.state->execution.id : 0;
-    return false;
+    key.views = missing != NULL;
+    if (!decision_make(ledger, &key, decide, &candidate, &decision, error)) {
+        launched->execution_id = decision.state ? decision.state->execution.id : 0;
+        return false;
+    }
+    if (!take_answer(decision.answer, launched, error))
+        return false;
+    /* Should this fail, a sweeper does it, or the next heartbeat of a `run`. */
+    if (!launched->duplicate && !json_object_get(json_object_get(decision.changes, "create"), "opening"))
+        advance(ledger, launched->execution_id, NULL, NULL);
+    return true;
 }
 
 static bool launch_instance(Ledger *ledger, const Launch *request, const json_t *arguments,
@@ -159,8 +167,8 @@ static bool launch_instance(Ledger *ledger, const Launch *request, const json_t 
     g_autofree char *key = parameters_key(parameters, 6);
     g_autofree char *spring5_key = parameters_key(parameters, 5);
 
-    return attempt(ledger, &(JobKey){0, request->job->name, key, spring5_key, .presence = true},
-                   decide_launch, (Candidate){request, &definition, parameters}, launched, error);
+    return attempt(ledger, (JobKey){0, request->job->name, key, spring5_key, .presence = true}, decide_launch,
+                   (Candidate){request, &definition, parameters}, launched, error);
 }
 
 static bool launch_next(Ledger *ledger, const Launch *request, Launched *launched, Error **error)
@@ -226,7 +234,7 @@ static bool restart(Ledger *ledger, int64_t execution_id, const Launch *request,
 
     arguments_add_defaults(definition.job, parameters);
     return job_load_plugins(definition.job, error) && rehearse(&definition, parameters, error) &&
-           attempt(ledger, &key, decide_restart, (Candidate){request, &definition, parameters}, launched,
+           attempt(ledger, key, decide_restart, (Candidate){request, &definition, parameters}, launched,
                    error);
 }
 

@@ -22,7 +22,7 @@ typedef struct {
     bool duplicate;       /* the request was answered before, and this is that answer */
 } Launched;
 
-/* Starts an instance, or resumes one that failed or stopped. Advance the new execution next.
+/* Starts an instance, or resumes one that failed or stopped, and makes the first decision on it.
  * Refusals are ERROR_USAGE, ERROR_COMPLETE, ERROR_RUNNING and ERROR_FAILED, and are recorded under the
  * request id. But an arrival whose instance is running is not answered: it should come again. */
 bool launch(Ledger *ledger, const Launch *request, Launched *launched, Error **error);

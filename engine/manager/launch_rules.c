@@ -1,5 +1,6 @@
 #include "engine/manager/launch_rules.h"
 
+#include "engine/manager/advance.h"
 #include "engine/manager/control.h"
 
 #include <inttypes.h>
@@ -20,11 +21,22 @@ static bool create(const Candidate *candidate, int64_t instance_id, int64_t gene
     g_autofree char *key = parameters_key(parameters, 6);
     g_autofree char *definition = definition_format(candidate->definition);
 
-    changes_create(
-        changes, &(NewExecution){job->name, key, base_key, instance_id, generation, candidate->request->again,
-                                 parameters, definition, candidate->request->runner,
-                                 context_long(job->settings, "concurrency", candidate->request->in_order),
-                                 arrival->id, arrival->location});
+    NewExecution execution = {job->name,
+                              key,
+                              base_key,
+                              instance_id,
+                              generation,
+                              candidate->request->again,
+                              parameters,
+                              definition,
+                              candidate->request->runner,
+                              context_long(job->settings, "concurrency", candidate->request->in_order),
+                              arrival->id,
+                              arrival->location};
+    g_autoptr(Changes) opening = advance_opening(job, &execution);
+
+    execution.opening = opening;
+    changes_create(changes, &execution);
     if (candidate->request->request_id)
         changes_answer(changes, candidate->request->request_id, candidate->request->origin);
     return true;

@@ -90,12 +90,8 @@ static json_t *describe_execution(const JobState *state)
     return object;
 }
 
-json_t *summary_load(Ledger *ledger, int64_t execution_id, Error **error)
+json_t *summary_of(const JobState *state)
 {
-    g_autoptr(JobState) state = decision_load(ledger, &(JobKey){execution_id, .detail = true}, error);
-
-    if (!state)
-        return NULL;
     g_autofree bool *is_manager = g_new0(bool, state->step_count);
     g_autofree Counts *counts = live_counts(state, is_manager);
     json_t *summary = describe_execution(state);
@@ -109,12 +105,19 @@ json_t *summary_load(Ledger *ledger, int64_t execution_id, Error **error)
 
         if (counts_input && !is_manager[i] && !step->discarded)
             counts_add(&total, &counts[i]);
-        if (step->execution_id == execution_id)
+        if (step->execution_id == state->execution.id)
             json_array_append_new(steps, describe_step(state, step, &counts[i]));
     }
     set_counts(summary, &total);
     json_object_set_new(summary, "steps", steps);
     return summary;
+}
+
+json_t *summary_load(Ledger *ledger, int64_t execution_id, Error **error)
+{
+    g_autoptr(JobState) state = decision_load(ledger, &(JobKey){execution_id, .detail = true}, error);
+
+    return state ? summary_of(state) : NULL;
 }
 
 json_t *summary_list(Ledger *ledger, const HistoryFilter *filter, Error **error)

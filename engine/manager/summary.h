@@ -5,6 +5,7 @@
 #include "repo/history.h"
 
 /* Its totals cover the instance up to that execution; its steps are that execution's own. */
+json_t *summary_of(const JobState *detailed);
 json_t *summary_load(Ledger *ledger, int64_t execution_id, Error **error);
 
 /* A list of summaries, newest first. */

@@ -30,14 +30,15 @@ static const char ENDS_TRANSACTION[] =
     "^(begin|start|commit|end|abort|rollback(?!\\s+((work|transaction)\\s+)?to\\b)|"
     "prepare(?!\\s+(?!transaction\\b)\\w))\\b";
 
-static const Statement *find_statement(const GPtrArray *script, const char *pattern)
+/* `compiled` keeps the pattern for all later calls. */
+static const Statement *find_statement(const GPtrArray *script, const char *pattern, GRegex **compiled)
 {
-    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_CASELESS, G_REGEX_MATCH_DEFAULT, NULL);
-
+    if (g_once_init_enter(compiled))
+        g_once_init_leave(compiled, g_regex_new(pattern, G_REGEX_CASELESS, G_REGEX_MATCH_DEFAULT, NULL));
     for (guint i = 0; i < script->len; i++) {
         const Statement *statement = script->pdata[i];
 
-        if (g_regex_match(regex, statement->text, G_REGEX_MATCH_DEFAULT, NULL))
+        if (g_regex_match(*compiled, statement->text, G_REGEX_MATCH_DEFAULT, NULL))
             return statement;
     }
     return NULL;
@@ -45,9 +46,11 @@ static const Statement *find_statement(const GPtrArray *script, const char *patt
 
 static GPtrArray *parse_script(const Context *settings, const char *text, Error **error)
 {
+    static GRegex *compiled;
     g_autoptr(GPtrArray) script = statement_split(text, error);
-    const Statement *ending =
-        script && context_bool(settings, "transaction") ? find_statement(script, ENDS_TRANSACTION) : NULL;
+    const Statement *ending = script && context_bool(settings, "transaction")
+                                  ? find_statement(script, ENDS_TRANSACTION, &compiled)
+                                  : NULL;
 
     if (ending)
         error_raise(error, ERROR_USAGE,
@@ -182,9 +185,10 @@ static bool run_script(const Env *env, Db *db, const GPtrArray *script, TaskResu
 /* Prepared statements outlast even a rollback, so an earlier run may have left its own on this connection. */
 static bool run_shared(const Env *env, const GPtrArray *script, TaskResult *result, Error **error)
 {
+    static GRegex *compiled;
     Db *db = env_transaction(env);
 
-    return (!find_statement(script, "^prepare\\b") || db_exec(db, SQL_QUERY_DEALLOCATE, error)) &&
+    return (!find_statement(script, "^prepare\\b", &compiled) || db_exec(db, SQL_QUERY_DEALLOCATE, error)) &&
            run_script(env, db, script, result, error);
 }
 

@@ -23,12 +23,12 @@ static json_t *describe_step(const MemoryStep *step)
     const MemoryLoad *load = step->load;
     bool ended = !step->manager && step->unfinished == 0 &&
                  status_parse(context_string(step->row, "status")) == STATUS_STARTED;
-    json_t *state =
-        json_pack("{sI si sb sb sb sb sI so* sb so*}", "step_execution_id", (json_int_t)step->id,
-                  "job_execution_id", ONLY_ID, "loads", load->plan != NULL, "publishes", load->publishes,
-                  "staged", load->staged, "discarded", load->discarded, "load_skipped",
-                  (json_int_t)load->skipped, "notes", step->manager ? NULL : json_deep_copy(load->notes),
-                  "partitions_ended", ended, "worst", ended ? json_deep_copy(worst_partition(step)) : NULL);
+    json_t *state = json_pack(
+        "{sI si sb sb sb sb sI so* so*}", "step_execution_id", (json_int_t)step->id, "job_execution_id",
+        ONLY_ID, "loads", load->plan != NULL, "publishes", load->publishes, "staged", load->staged,
+        "discarded", load->discarded, "load_skipped", (json_int_t)load->skipped, "notes",
+        step->manager ? NULL : json_deep_copy(load->notes), "partitions_ended",
+        ended ? json_pack("{so*}", "worst", json_deep_copy(worst_partition(step))) : NULL);
 
     json_object_update_new(state, json_deep_copy(step->row));
     json_object_update_new(state, counts_to_json(&step->counts));
@@ -52,13 +52,13 @@ static void create(Store *store, const json_t *wish)
 {
     g_assert(json_object_size(store->execution) == 0);
     json_object_update_new(store->instance,
-                           json_pack("{ss si si sb ss}", "job_name", context_string(wish, "job"),
+                           json_pack("{ss si si sb s{ss}}", "job_name", context_string(wish, "job"),
                                      "job_instance_id", ONLY_ID, "latest", ONLY_ID, "again",
-                                     context_bool(wish, "again"), "owner", "this process"));
+                                     context_bool(wish, "again"), "surroundings", "owner", "this process"));
     json_object_update_new(store->execution, json_deep_copy(wish));
     json_object_update_new(store->execution,
-                           json_pack("{si ss ss ss s{}}", "job_execution_id", ONLY_ID, "status", "STARTING",
-                                     "exit_code", "UNKNOWN", "stage", "running", "context"));
+                           json_pack("{si si ss ss ss s{}}", "job_execution_id", ONLY_ID, "news", 1, "status",
+                                     "STARTING", "exit_code", "UNKNOWN", "stage", "running", "context"));
     store_stamp(store->execution, "create_time");
 }
 
@@ -99,22 +99,14 @@ static void set_status(Store *store, const json_t *status)
     }
 }
 
-json_t *store_apply(Store *store, const JobState *state, const Changes *changes, Error **error)
+static void change_execution(Store *store, const Changes *changes)
 {
     json_t *execution = store->execution;
     size_t index;
     json_t *change;
 
-    if (json_object_get(changes, "create")) {
-        create(store, json_object_get(changes, "create"));
-        return json_pack("{si}", "created", ONLY_ID);
-    }
-    if (state->execution.version != context_long(execution, "version", 0)) {
-        error_raise(error, ERROR_TRANSIENT, "the execution has changed");
-        return NULL;
-    }
     store_increment(execution, "version");
-    context_set_long(execution, "heard", context_long(changes, "heard", state->execution.heard));
+    context_set_long(execution, "heard", context_long(changes, "heard", context_long(execution, "heard", 0)));
     if (json_object_get(changes, "cancel"))
         cancel(store, json_object_get(changes, "cancel"));
     if (context_bool(changes, "identify"))
@@ -124,5 +116,21 @@ json_t *store_apply(Store *store, const JobState *state, const Changes *changes,
     store_export(store, json_object_get(changes, "exported"));
     if (json_object_get(changes, "status"))
         set_status(store, json_object_get(changes, "status"));
+}
+
+json_t *store_apply(Store *store, const JobState *state, const Changes *changes, Error **error)
+{
+    const json_t *wish = json_object_get(changes, "create");
+
+    if (wish) {
+        create(store, wish);
+        change_execution(store, json_object_get(wish, "opening"));
+        return json_pack("{si}", "created", ONLY_ID);
+    }
+    if (state->execution.version != context_long(store->execution, "version", 0)) {
+        error_raise(error, ERROR_TRANSIENT, "the execution has changed");
+        return NULL;
+    }
+    change_execution(store, changes);
     return json_object();
 }

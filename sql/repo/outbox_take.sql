@@ -9,4 +9,8 @@ WITH taken AS (
         ORDER BY outbox_id LIMIT $1 FOR UPDATE SKIP LOCKED))
     RETURNING outbox_id, kind, facts
 )
-SELECT outbox_id, kind, facts, set_config('synchronous_commit', 'off', true) FROM taken ORDER BY outbox_id
+SELECT outbox_id, kind, facts,
+       CASE kind WHEN 'finished' THEN
+           tranche.tranche_state(jsonb_build_object('execution', facts -> 'execution_id', 'detail', true)) END,
+       set_config('synchronous_commit', 'off', true)
+FROM taken ORDER BY outbox_id

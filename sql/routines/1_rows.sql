@@ -48,19 +48,23 @@ BEGIN
     END IF;
 END $$;
 
-CREATE OR REPLACE FUNCTION tranche.tranche_announce(work tranche.tranche_work) RETURNS void LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION tranche.tranche_announce(work tranche.tranche_work, step text DEFAULT NULL) RETURNS void
+LANGUAGE plpgsql AS $$
 BEGIN
-    IF work.runner = 0 AND NOT work.held THEN
-        INSERT INTO tranche_outbox (kind, facts)
-        VALUES ('assignment', jsonb_build_object(
-            'work_id', work.work_id, 'job', work.job_name, 'execution_id', work.job_execution_id,
-            'step_execution_id', work.step_execution_id, 'phase', work.phase,
-            'step', (SELECT step_name FROM batch_step_execution WHERE step_execution_id = work.step_execution_id)));
+    IF work.runner <> 0 OR work.held THEN
+        RETURN;
+    ELSIF step IS NULL THEN
+        SELECT step_name INTO step FROM batch_step_execution WHERE step_execution_id = work.step_execution_id;
     END IF;
+    INSERT INTO tranche_outbox (kind, facts)
+    VALUES ('assignment', jsonb_build_object(
+        'work_id', work.work_id, 'job', work.job_name, 'execution_id', work.job_execution_id,
+        'step_execution_id', work.step_execution_id, 'phase', work.phase, 'step', step));
 END $$;
 
 CREATE OR REPLACE FUNCTION tranche.tranche_queue(
-    execution tranche.tranche_execution, step bigint, parent bigint, phase text, held boolean
+    execution tranche.tranche_execution, phase text,
+    step bigint DEFAULT NULL, name text DEFAULT NULL, parent bigint DEFAULT NULL, held boolean DEFAULT false
 ) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     work tranche_work;
@@ -69,7 +73,7 @@ BEGIN
     VALUES (execution.job_name, execution.job_execution_id, step, parent, execution.runner, phase, held)
     RETURNING * INTO work;
     IF work.runner = 0 THEN
-        PERFORM tranche_announce(work);
+        PERFORM tranche_announce(work, name);
     END IF;
 END $$;
 
@@ -106,34 +110,56 @@ BEGIN
     END IF;
 END $$;
 
--- `result` holds status, exit_code and exit_message, and may hold written and rollbacks.
-CREATE OR REPLACE FUNCTION tranche.tranche_end_step(step bigint, result jsonb) RETURNS void LANGUAGE plpgsql AS $$
+-- `result` holds status, exit_code and exit_message, and may hold written and rollbacks. Returns the step's row.
+CREATE OR REPLACE FUNCTION tranche.tranche_close_step(step bigint, result jsonb) RETURNS record LANGUAGE plpgsql AS $$
 DECLARE
     at timestamp := tranche_now();
     written bigint := coalesce((result ->> 'written')::bigint, 0);
-    own tranche_step;
+    closed batch_step_execution;
 BEGIN
-    SELECT * INTO own FROM tranche_step WHERE step_execution_id = step;
     UPDATE batch_step_execution
     SET status = result ->> 'status', exit_code = result ->> 'exit_code',
         exit_message = left(coalesce(result ->> 'exit_message', ''), 2500),
         read_count = read_count + written, write_count = write_count + written,
         rollback_count = rollback_count + coalesce((result ->> 'rollbacks')::bigint, 0),
         version = version + 1, end_time = at, last_updated = at
-    WHERE step_execution_id = step;
-    IF own.parent_id IS NULL THEN
-        PERFORM tranche_sum_partitions(step);
-        IF result ->> 'status' = 'COMPLETED' THEN
-            DELETE FROM tranche_stretch WHERE load_id = own.load_id;
-        END IF;
-    END IF;
+    WHERE step_execution_id = step RETURNING * INTO closed;
+    RETURN closed;
 END $$;
 
-CREATE OR REPLACE FUNCTION tranche.tranche_parameters(execution bigint) RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
+-- The same for a step that may have a load: it gets its partitions' sums, and if it is complete, its records
+-- need not be found again.
+CREATE OR REPLACE FUNCTION tranche.tranche_end_step(step bigint, result jsonb) RETURNS record LANGUAGE plpgsql AS $$
+DECLARE
+    load uuid;
+BEGIN
+    SELECT load_id INTO load FROM tranche_step WHERE step_execution_id = step AND parent_id IS NULL;
+    IF FOUND THEN
+        PERFORM tranche_sum_partitions(step);
+        IF result ->> 'status' = 'COMPLETED' THEN
+            DELETE FROM tranche_stretch WHERE load_id = load;
+        END IF;
+    END IF;
+    RETURN tranche_close_step(step, result);
+END $$;
+
+CREATE OR REPLACE FUNCTION tranche.tranche_is_stopping(execution bigint) RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN (SELECT status NOT IN ('STARTING', 'STARTED') FROM batch_job_execution WHERE job_execution_id = execution);
+END $$;
+
+CREATE OR REPLACE FUNCTION tranche.tranche_job_context(execution bigint) RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN (
-        SELECT coalesce(jsonb_agg(jsonb_build_object(
-            'name', parameter_name, 'type', parameter_type, 'value', coalesce(parameter_value, ''),
-            'identifying', upper(identifying) = 'Y')), '[]')
-        FROM batch_job_execution_params WHERE job_execution_id = execution);
+        SELECT tranche_context_of(short_context, serialized_context) FROM batch_job_execution_context
+        WHERE job_execution_id = execution);
+END $$;
+
+CREATE OR REPLACE FUNCTION tranche.tranche_parameters(execution bigint) RETURNS json LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN array_to_json(ARRAY(
+        SELECT parameter FROM (
+            SELECT parameter_name AS name, parameter_type AS type, coalesce(parameter_value, '') AS value,
+                   identifying IN ('Y', 'y') AS identifying
+            FROM batch_job_execution_params WHERE job_execution_id = execution) AS parameter));
 END $$;

@@ -6,26 +6,24 @@ CREATE OR REPLACE FUNCTION tranche.tranche_lock_id(id bigint) RETURNS integer LA
     SELECT (id % 2147483647)::integer
 $$;
 
-CREATE OR REPLACE FUNCTION tranche.tranche_lock_holders(class regclass) RETURNS TABLE (id integer, holder integer)
-LANGUAGE plpgsql AS $$
+-- A worker whose connection is gone is dead at once, and a silent one when its lease ends. After a restart of
+-- the server, everyone has one lease in which to come back. Trying a worker's lock costs far less than listing
+-- the server's locks, but tells nothing of the session that holds it, which therefore remembers that it does.
+CREATE OR REPLACE FUNCTION tranche.tranche_lives(worker tranche.tranche_worker) RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
-    RETURN QUERY
-    SELECT objid::integer, pid FROM pg_lock_status()
-    WHERE locktype = 'advisory' AND classid = class AND objsubid = 2 AND granted
-      AND database = (SELECT oid FROM pg_database WHERE datname = current_database());
+    RETURN CASE
+        WHEN worker.heartbeat_at < pg_postmaster_start_time()
+            THEN clock_timestamp() < pg_postmaster_start_time() + worker.lease
+        WHEN clock_timestamp() >= worker.heartbeat_at + worker.lease THEN false
+        WHEN current_setting('tranche_presence.worker', true) = worker.worker_id::text THEN true
+        ELSE NOT pg_try_advisory_xact_lock_shared(
+            'tranche_worker'::regclass::oid::integer, tranche_lock_id(worker.worker_id))
+    END;
 END $$;
 
--- A worker whose connection is gone is dead at once, and a silent one when its lease ends. After a restart of
--- the server, everyone has one lease in which to come back.
 CREATE OR REPLACE FUNCTION tranche.tranche_living() RETURNS SETOF tranche.tranche_worker LANGUAGE plpgsql AS $$
 BEGIN
-    RETURN QUERY
-    SELECT * FROM tranche_worker
-    WHERE CASE WHEN heartbeat_at < pg_postmaster_start_time()
-        THEN clock_timestamp() < pg_postmaster_start_time() + lease
-        ELSE clock_timestamp() < heartbeat_at + lease
-            AND tranche_lock_id(worker_id) IN (SELECT id FROM tranche_lock_holders('tranche_worker'))
-    END;
+    RETURN QUERY SELECT * FROM tranche_worker AS worker WHERE tranche_lives(worker);
 END $$;
 
 -- Says that a process lives, and registers it if it has no id yet. Returns its id, and for each epoch that it
@@ -35,22 +33,25 @@ LANGUAGE plpgsql SET search_path = tranche, pg_temp AS $$
 DECLARE
     me bigint := coalesce(nullif((p ->> 'worker')::bigint, 0), nextval('tranche_worker_worker_id_seq'));
     term interval := (p ->> 'lease_ms')::bigint * interval '1 ms';
-    class integer := 'tranche_worker'::regclass::oid::integer;
+    known boolean := (p ->> 'worker') <> '0';
 BEGIN
-    IF (p ->> 'worker') = '0' OR tranche_lock_id(me) NOT IN (SELECT id FROM tranche_lock_holders('tranche_worker')) THEN
-        PERFORM pg_try_advisory_lock(class, tranche_lock_id(me));
+    IF pg_try_advisory_lock('tranche_worker'::regclass::oid::integer, tranche_lock_id(me)) THEN
+        PERFORM set_config('tranche_presence.worker', me::text, false);
     END IF;
     -- A heartbeat that a crash loses does no harm, and a slow disk must not make anyone look dead. But a new id
     -- must not be given out twice; that of a `run` reaches the disk with its launch.
-    IF (p ->> 'worker') <> '0' OR NOT (p ->> 'serves')::boolean THEN
+    IF known OR NOT (p ->> 'serves')::boolean THEN
         SET LOCAL synchronous_commit = off;
     END IF;
-    IF NOT EXISTS (SELECT FROM tranche_worker WHERE worker_id = me AND heartbeat_at > now() - term / 10) THEN
+    IF known THEN
+        PERFORM FROM tranche_worker WHERE worker_id = me AND heartbeat_at > now() - term / 10;
+    END IF;
+    IF NOT (known AND FOUND) THEN
         INSERT INTO tranche_worker (worker_id, name, view, slots, serves, lease)
         VALUES (me, p ->> 'name', coalesce(p ->> 'view', ''), (p ->> 'slots')::integer, (p ->> 'serves')::boolean, term)
         ON CONFLICT (worker_id) DO UPDATE SET heartbeat_at = now();
     END IF;
-    IF (p ->> 'worker') = '0' THEN
+    IF NOT known THEN
         RETURN jsonb_build_object('worker', me);
     END IF;
     RETURN jsonb_build_object('worker', me, 'claims', (
@@ -75,7 +76,9 @@ DECLARE
 BEGIN
     FOR attempt IN 1..100 LOOP
         EXIT WHEN pg_try_advisory_xact_lock(class, tranche_lock_id(epoch));
-        PERFORM pg_terminate_backend(holder) FROM tranche_lock_holders('tranche_work') WHERE id = tranche_lock_id(epoch);
+        PERFORM pg_terminate_backend(pid) FROM pg_locks
+        WHERE locktype = 'advisory' AND classid = class::oid AND objid = tranche_lock_id(epoch)::oid AND objsubid = 2
+          AND granted AND database = (SELECT oid FROM pg_database WHERE datname = current_database());
         PERFORM pg_sleep(0.005);
     END LOOP;
 EXCEPTION WHEN insufficient_privilege THEN
@@ -92,6 +95,33 @@ BEGIN
     RETURN jsonb_build_object(
         'backend', pg_backend_pid(), 'at', now(),
         'back_at', CASE WHEN interrupted THEN now() ELSE (last ->> 'back_at')::timestamptz END);
+END $$;
+
+-- Gives the caller up to `most` of the executions that are overdue for a decision. Other sweepers leave them alone
+-- until they are overdue again.
+CREATE OR REPLACE FUNCTION tranche.tranche_take_overdue(overdue timestamptz, most integer) RETURNS jsonb
+LANGUAGE plpgsql AS $$
+DECLARE
+    due bigint[] := ARRAY(
+        SELECT job_execution_id FROM (
+            SELECT job_execution_id, news_at FROM tranche_execution WHERE stage <> 'ended' AND runner = 0 AND news > heard
+            UNION
+            (SELECT DISTINCT ON (job_name) job_execution_id, news_at FROM tranche_execution
+             WHERE stage <> 'ended' AND stage = 'waiting' ORDER BY job_name, job_execution_id)) AS undecided
+        WHERE news_at < overdue ORDER BY news_at LIMIT most);
+    taken jsonb;
+BEGIN
+    IF due = '{}' THEN
+        RETURN NULL;
+    END IF;
+    WITH noted AS (
+        UPDATE tranche_execution SET news_at = now()
+        WHERE job_execution_id = ANY (ARRAY(
+            SELECT job_execution_id FROM tranche_execution WHERE job_execution_id = ANY (due) AND news_at < overdue
+            FOR NO KEY UPDATE SKIP LOCKED))
+        RETURNING job_execution_id)
+    SELECT jsonb_agg(job_execution_id ORDER BY job_execution_id) INTO taken FROM noted;
+    RETURN taken;
 END $$;
 
 -- Frees the work of dead workers. Returns how much waits, the executions that are overdue for a decision, and
@@ -142,12 +172,5 @@ BEGIN
         'orphaned', (
             SELECT jsonb_agg(job_execution_id) FROM tranche_execution
             WHERE stage <> 'ended' AND runner = ANY (runners) AND runner <> ALL (living)),
-        'overdue', (
-            SELECT jsonb_agg(job_execution_id) FROM (
-                SELECT job_execution_id FROM tranche_execution
-                WHERE stage <> 'ended' AND runner = 0 AND news > heard AND news_at < overdue
-                UNION
-                SELECT min(job_execution_id) FROM tranche_execution
-                WHERE stage = 'waiting' AND news_at < overdue GROUP BY job_name
-                ORDER BY 1 LIMIT 200) AS due));
+        'overdue', tranche_take_overdue(overdue, (p ->> 'most')::integer));
 END $$;

@@ -1,11 +1,47 @@
 -- Carries out a decision. It is one statement, so a frozen manager holds no lock; a decision that was made on
 -- an older version of the execution raises TR002 and is made again.
 
+CREATE OR REPLACE FUNCTION tranche.tranche_change_steps(own tranche.tranche_execution, p jsonb) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    change jsonb;
+    step bigint;
+    load uuid;
+BEGIN
+    IF p ? 'identify' THEN
+        PERFORM tranche_queue(own, 'identify');
+    END IF;
+    FOR place IN 0..coalesce(jsonb_array_length(p -> 'steps'), 0) - 1 LOOP
+        change := p -> 'steps' -> place;
+        step := change ->> 'step';
+        CASE change ->> 'action'
+        WHEN 'start' THEN
+            load := gen_random_uuid();
+            IF step <> 0 THEN
+                SELECT load_id INTO load FROM tranche_step WHERE step_execution_id = step;
+            END IF;
+            step := tranche_add_step(own.job_execution_id, change ->> 'name', '{}');
+            INSERT INTO tranche_step (step_execution_id, job_instance_id, load_id, after_failure)
+            VALUES (step, own.job_instance_id, load, (change ->> 'after_failure')::boolean);
+            PERFORM tranche_queue(own, 'start', step, change ->> 'name');
+        WHEN 'publish' THEN
+            PERFORM tranche_queue(own, 'publish', step);
+        WHEN 'end' THEN
+            PERFORM tranche_end_step(step, change);
+        END CASE;
+    END LOOP;
+END $$;
+
+-- With an "opening", which is its first decision, the execution is made as that would leave it.
 CREATE OR REPLACE FUNCTION tranche.tranche_create_execution(c jsonb, instance bigint, previous bigint, request text)
 RETURNS bigint LANGUAGE plpgsql AS $$
 DECLARE
     id bigint;
     at timestamp := tranche_now();
+    opens boolean := c ? 'opening';
+    context jsonb := '{}';
+    stored record;
+    own tranche_execution;
 BEGIN
     -- A job's launches take their ids in the order in which they commit, which is their order in line.
     IF c ->> 'concurrency' IS NOT NULL THEN
@@ -23,33 +59,35 @@ BEGIN
         INSERT INTO tranche_instance (job_instance_id, job_name, base_key, generation, run_id, again)
         VALUES (instance, c ->> 'job', c ->> 'base_key', (c ->> 'generation')::integer, (c ->> 'run_id')::bigint,
                 (c ->> 'again')::boolean);
-        previous := NULL;
-    ELSIF (c ->> 'again')::boolean THEN
-        UPDATE tranche_instance SET again = true WHERE job_instance_id = instance;
+    ELSE
+        UPDATE tranche_instance SET again = true WHERE job_instance_id = instance AND (c ->> 'again')::boolean;
+        context := tranche_job_context(previous);
     END IF;
 
     id := nextval('batch_job_execution_seq');
     INSERT INTO batch_job_execution (
-        job_execution_id, version, job_instance_id, create_time, status, exit_code, exit_message, last_updated)
-    VALUES (id, 0, instance, at, 'STARTING', 'UNKNOWN', '', at);
+        job_execution_id, version, job_instance_id, create_time, start_time, status, exit_code, exit_message, last_updated)
+    VALUES (id, 0, instance, at, CASE WHEN opens THEN at END, CASE WHEN opens THEN 'STARTED' ELSE 'STARTING' END,
+            'UNKNOWN', '', at);
     INSERT INTO batch_job_execution_params (job_execution_id, parameter_name, parameter_type, parameter_value, identifying)
     SELECT id, v ->> 'name', v ->> 'type', v ->> 'value', CASE WHEN (v ->> 'identifying')::boolean THEN 'Y' ELSE 'N' END
     FROM jsonb_array_elements(c -> 'parameters') AS v;
+    stored := tranche_context_columns(coalesce(context, '{}'));
     INSERT INTO batch_job_execution_context (job_execution_id, short_context, serialized_context)
-    SELECT id, * FROM tranche_context_columns(coalesce((
-        SELECT tranche_context_of(short_context, serialized_context) FROM batch_job_execution_context
-        WHERE job_execution_id = previous), '{}'));
+    VALUES (id, stored.short, stored.whole);
     INSERT INTO tranche_execution (
-        job_execution_id, job_instance_id, job_name, definition, runner, request_id, concurrency, stage)
+        job_execution_id, job_instance_id, job_name, definition, runner, request_id, concurrency, stage, heard)
     VALUES (id, instance, c ->> 'job', c ->> 'definition', (c ->> 'runner')::bigint, request,
-            (c ->> 'concurrency')::integer, 'waiting');
+            (c ->> 'concurrency')::integer, CASE WHEN opens THEN 'running' ELSE 'waiting' END, opens::integer)
+    RETURNING * INTO own;
     IF c ? 'arrival' THEN
         PERFORM tranche_hand_arrival(c -> 'arrival', id);
     END IF;
-    IF c ->> 'runner' = '0' THEN
+    IF own.runner = 0 THEN
         INSERT INTO tranche_outbox (kind, facts) VALUES ('accepted', jsonb_build_object(
             'request_id', request, 'job', c ->> 'job', 'execution_id', id, 'instance_id', instance));
     END IF;
+    PERFORM tranche_change_steps(own, c -> 'opening');
     RETURN id;
 END $$;
 
@@ -104,34 +142,16 @@ CREATE OR REPLACE FUNCTION tranche.tranche_change_execution(execution bigint, p 
 LANGUAGE plpgsql AS $$
 DECLARE
     own tranche_execution;
-    change jsonb;
-    step bigint;
 BEGIN
     IF p ? 'cancel' THEN
         PERFORM tranche_cancel(execution, p -> 'cancel');
     END IF;
-    UPDATE tranche_execution SET heard = greatest(heard, (p ->> 'heard')::bigint)
-    WHERE job_execution_id = execution RETURNING * INTO own;
-    IF (p ->> 'identify')::boolean THEN
-        PERFORM tranche_queue(own, NULL, NULL, 'identify', false);
+    -- Nothing is queued with an ending, and nothing more will be heard of it.
+    IF coalesce(p -> 'status' ->> 'status', 'STARTED') IN ('STARTED', 'STOPPING') THEN
+        UPDATE tranche_execution SET heard = greatest(heard, (p ->> 'heard')::bigint)
+        WHERE job_execution_id = execution RETURNING * INTO own;
     END IF;
-    FOR change IN SELECT jsonb_array_elements(p -> 'steps') LOOP
-        step := change ->> 'step';
-        CASE change ->> 'action'
-        WHEN 'end' THEN
-            PERFORM tranche_end_step(step, change);
-        WHEN 'publish' THEN
-            PERFORM tranche_queue(own, step, NULL, 'publish', false);
-        WHEN 'start' THEN
-            INSERT INTO tranche_step (step_execution_id, job_instance_id, load_id, after_failure)
-            VALUES (
-                tranche_add_step(execution, change ->> 'name', '{}'), own.job_instance_id,
-                coalesce((SELECT load_id FROM tranche_step WHERE step_execution_id = step), gen_random_uuid()),
-                (change ->> 'after_failure')::boolean)
-            RETURNING step_execution_id INTO step;
-            PERFORM tranche_queue(own, step, NULL, 'start', false);
-        END CASE;
-    END LOOP;
+    PERFORM tranche_change_steps(own, p);
     IF p ? 'exported' THEN
         PERFORM tranche_export(execution, p -> 'exported');
     END IF;

@@ -15,115 +15,135 @@ BEGIN
           AND (view <> ALL (work.blind) OR (work.queued_at < now() - lease AND tranche_all_blind(work.blind))));
 END $$;
 
--- Locks the next waiting work of the job that has the fewest running and, among those, has waited longest for
--- its turn. Work that keeps losing its owner may be what kills them, so a worker has one such suspect at most,
--- and the innocent ones get clear of it.
-CREATE OR REPLACE FUNCTION tranche.tranche_choose(me bigint, queue bigint, hint bigint, pick_up boolean)
-RETURNS bigint LANGUAGE plpgsql AS $$
-DECLARE
-    suspect constant integer := 3;
-    tolerated integer := CASE WHEN EXISTS (SELECT FROM tranche_work WHERE owner = me AND losses >= suspect)
-        THEN suspect - 1 ELSE 2147483647 END;
-    job text;
-    chosen bigint;
+-- Work that keeps losing its owner may be what kills them, so a worker has one such suspect at most, and the
+-- innocent ones get clear of it.
+CREATE OR REPLACE FUNCTION tranche.tranche_is_suspect(losses integer) RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
+    SELECT losses >= 3
+$$;
+
+CREATE OR REPLACE FUNCTION tranche.tranche_has_suspect(me bigint) RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
-    IF queue = 0 AND NOT EXISTS (SELECT FROM tranche_living() WHERE worker_id = me) THEN
-        RETURN NULL;
-    END IF;
-    -- Work is also locked for a moment while its turn is noted. Whoever will not come back for it waits that out.
-    PERFORM FROM tranche_work WHERE work_id = hint AND owner IS NULL AND NOT pick_up FOR UPDATE;
-    IF hint <> 0 THEN
-        SELECT work_id INTO chosen FROM tranche_work AS w
-        WHERE work_id = hint AND runner = queue AND owner IS NULL AND NOT held AND losses <= tolerated
-          AND (blind = '{}' OR tranche_may_retry(w, me))
-        FOR UPDATE SKIP LOCKED;
-    END IF;
-    FOR job IN
+    RETURN EXISTS (SELECT FROM tranche_work WHERE owner = me AND tranche_is_suspect(losses));
+END $$;
+
+CREATE OR REPLACE FUNCTION tranche.tranche_suits(work tranche.tranche_work, me bigint) RETURNS boolean
+LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN NOT (tranche_is_suspect(work.losses) AND tranche_has_suspect(me))
+        AND (work.blind = '{}' OR tranche_may_retry(work, me));
+END $$;
+
+-- The jobs that have work waiting for the workers: first the one that has the fewest running and, among those,
+-- has waited longest for its turn.
+CREATE OR REPLACE FUNCTION tranche.tranche_jobs_in_turn() RETURNS text[] LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN ARRAY(
         WITH RECURSIVE waiting (name, since, first) AS (
-            (SELECT job_name, turn_at, work_id FROM tranche_work WHERE runner = queue AND owner IS NULL AND NOT held
+            (SELECT job_name, turn_at, work_id FROM tranche_work WHERE runner = 0 AND owner IS NULL AND NOT held
              ORDER BY job_name, work_id LIMIT 1)
             UNION ALL
             SELECT later.* FROM waiting, LATERAL (
                 SELECT job_name, turn_at, work_id FROM tranche_work
-                WHERE runner = queue AND owner IS NULL AND NOT held AND job_name > waiting.name
+                WHERE runner = 0 AND owner IS NULL AND NOT held AND job_name > waiting.name
                 ORDER BY job_name, work_id LIMIT 1) AS later)
-        SELECT name FROM waiting WHERE chosen IS NULL AND pick_up
-        ORDER BY (SELECT count(*) FROM tranche_work WHERE owner IS NOT NULL AND job_name = name), since, first
-    LOOP
-        SELECT work_id INTO chosen FROM tranche_work AS w
-        WHERE runner = queue AND owner IS NULL AND NOT held AND job_name = job AND losses <= tolerated
-          AND (blind = '{}' OR tranche_may_retry(w, me))
-        ORDER BY runner, job_name, work_id LIMIT 1 FOR UPDATE SKIP LOCKED;
-        EXIT WHEN FOUND;
-    END LOOP;
+        SELECT name FROM waiting
+        ORDER BY (SELECT count(*) FROM tranche_work WHERE owner IS NOT NULL AND job_name = name), since, first);
+END $$;
+
+-- Locks the work that a worker's slot should take next, if any.
+CREATE OR REPLACE FUNCTION tranche.tranche_choose(me bigint, hint bigint, pick_up boolean) RETURNS bigint
+LANGUAGE plpgsql AS $$
+DECLARE
+    job text;
+    chosen tranche_work;
+BEGIN
+    -- Work is also locked for a moment while its turn is noted. Whoever will not come back for it waits that out.
+    IF NOT pick_up THEN
+        PERFORM FROM tranche_work WHERE work_id = hint AND owner IS NULL FOR UPDATE;
+    END IF;
+    IF hint <> 0 THEN
+        SELECT * INTO chosen FROM tranche_work AS w
+        WHERE work_id = hint AND runner + 0 = 0 AND owner IS NULL AND NOT held AND tranche_suits(w, me)
+        FOR UPDATE SKIP LOCKED;
+    END IF;
+    IF chosen.work_id IS NULL AND pick_up THEN
+        FOREACH job IN ARRAY tranche_jobs_in_turn() LOOP
+            SELECT * INTO chosen FROM tranche_work AS w
+            WHERE runner = 0 AND owner IS NULL AND NOT held AND job_name = job AND tranche_suits(w, me)
+            ORDER BY runner, job_name, work_id LIMIT 1 FOR UPDATE SKIP LOCKED;
+            EXIT WHEN FOUND;
+        END LOOP;
+    END IF;
+    IF chosen.work_id IS NULL THEN
+        RETURN NULL;
+    END IF;
     -- Another of the worker's slots may be taking a suspect at this moment.
-    IF EXISTS (SELECT FROM tranche_work WHERE work_id = chosen AND losses >= suspect) THEN
+    IF tranche_is_suspect(chosen.losses) THEN
         PERFORM pg_advisory_xact_lock('tranche_step'::regclass::oid::integer, tranche_lock_id(me));
-        IF EXISTS (SELECT FROM tranche_work WHERE owner = me AND losses >= suspect) THEN
+        IF tranche_has_suspect(me) THEN
             RETURN NULL;
         END IF;
     END IF;
-    RETURN chosen;
+    RETURN (SELECT chosen.work_id FROM tranche_worker AS worker WHERE worker_id = me AND tranche_lives(worker));
 END $$;
 
 -- Gives a slot work under a new epoch: what it already owns, since it cannot know how its last transaction
 -- ended; else the work it was sent; else what waits. The plan is left out if the slot has it ("planned_by").
-CREATE OR REPLACE FUNCTION tranche.tranche_claim(p jsonb) RETURNS jsonb
+CREATE OR REPLACE FUNCTION tranche.tranche_claim(p jsonb) RETURNS json
 LANGUAGE plpgsql SET search_path = tranche, pg_temp AS $$
 DECLARE
     me bigint := p ->> 'worker';
     at timestamp := tranche_now();
+    queue bigint := p ->> 'runner';
     work tranche_work;
-    lease jsonb;
+    execution tranche_execution;
+    own tranche_step;
+    step record;
+    load record;
+    cluster_slots bigint;
 BEGIN
     SELECT * INTO work FROM tranche_work WHERE owner = me AND slot = (p ->> 'slot')::integer;
     IF FOUND THEN
         PERFORM tranche_evict(work.epoch);
+    ELSIF queue = 0 THEN
+        work.work_id := tranche_choose(me, (p ->> 'hint')::bigint, (p ->> 'pick_up')::boolean);
     ELSE
-        work.work_id := tranche_choose(me, (p ->> 'runner')::bigint, (p ->> 'hint')::bigint, (p ->> 'pick_up')::boolean);
+        SELECT work_id INTO work.work_id FROM tranche_work WHERE runner = queue AND owner IS NULL AND NOT held
+        ORDER BY runner, job_name, work_id LIMIT 1 FOR UPDATE SKIP LOCKED;
+    END IF;
+    IF work.work_id IS NULL THEN
+        RETURN '{}';
     END IF;
     UPDATE tranche_work SET owner = me, slot = (p ->> 'slot')::integer, epoch = nextval('tranche_epoch')
     WHERE work_id = work.work_id AND epoch IS NOT DISTINCT FROM work.epoch RETURNING * INTO work;
     IF NOT FOUND THEN
         RETURN '{}';
     END IF;
-
-    SELECT to_jsonb(work) || jsonb_build_object(
-        'job_instance_id', e.job_instance_id, 'definition', e.definition,
-        'parameters', tranche_parameters(e.job_execution_id),
-        'job_context', tranche_context_of(c.short_context, c.serialized_context),
+    SELECT * INTO execution FROM tranche_execution WHERE job_execution_id = work.job_execution_id;
+    UPDATE batch_step_execution
+    SET status = 'STARTED', start_time = coalesce(start_time, at), last_updated = at, version = version + 1
+    WHERE step_execution_id = work.step_execution_id
+    RETURNING step_name AS name, read_skip_count + process_skip_count + write_skip_count AS skipped INTO step;
+    UPDATE tranche_step SET worker = p ->> 'name' WHERE step_execution_id = work.step_execution_id RETURNING * INTO own;
+    SELECT skipped, planned_by, CASE WHEN planned_by <> (p ->> 'planned_by')::bigint THEN plan END AS plan INTO load
+    FROM tranche_load WHERE load_id = own.load_id;
+    IF work.phase = 'start' AND queue = 0 THEN
+        SELECT sum(slots) INTO cluster_slots FROM tranche_worker AS worker WHERE serves AND tranche_lives(worker);
+    END IF;
+    RETURN json_build_object(
+        'work_id', work.work_id, 'epoch', work.epoch, 'phase', work.phase, 'runner', work.runner, 'losses', work.losses,
         'more', EXISTS (SELECT FROM tranche_work WHERE runner = work.runner AND owner IS NULL AND NOT held),
-        'stopping', x.status NOT IN ('STARTING', 'STARTED'))
-    INTO lease
-    FROM tranche_execution AS e, batch_job_execution AS x, batch_job_execution_context AS c
-    WHERE e.job_execution_id = work.job_execution_id AND x.job_execution_id = work.job_execution_id
-      AND c.job_execution_id = work.job_execution_id;
-    IF work.phase = 'identify' THEN
-        RETURN lease;
-    END IF;
-
-    WITH started AS (
-        UPDATE batch_step_execution
-        SET status = 'STARTED', start_time = coalesce(start_time, at), last_updated = at, version = version + 1
-        WHERE step_execution_id = work.step_execution_id
-        RETURNING step_name, read_skip_count + process_skip_count + write_skip_count AS own_skipped
-    ), owned AS (
-        UPDATE tranche_step SET worker = p ->> 'name' WHERE step_execution_id = work.step_execution_id
-        RETURNING part, load_id, serial, takeovers
-    )
-    SELECT lease || to_jsonb(started) || to_jsonb(owned) || jsonb_build_object(
-        'context', tranche_context_of(c.short_context, c.serialized_context),
-        'skipped', l.skipped, 'planned_by', l.planned_by,
-        'plan', CASE WHEN l.planned_by <> (p ->> 'planned_by')::bigint THEN l.plan END)
-    INTO lease
-    FROM started, batch_step_execution_context AS c, owned LEFT JOIN tranche_load AS l USING (load_id)
-    WHERE c.step_execution_id = work.step_execution_id;
-    IF work.phase = 'start' THEN
-        lease := lease || jsonb_build_object(
-            'files', (SELECT files FROM tranche_instance WHERE job_instance_id = (lease ->> 'job_instance_id')::bigint),
-            'cluster_slots', (SELECT sum(slots) FROM tranche_living() WHERE serves AND work.runner = 0));
-    END IF;
-    RETURN lease;
+        'cluster_slots', cluster_slots,
+        'job_name', work.job_name, 'job_instance_id', execution.job_instance_id, 'job_execution_id', work.job_execution_id,
+        'definition', execution.definition, 'parameters', tranche_parameters(work.job_execution_id),
+        'job_context', tranche_job_context(work.job_execution_id), 'stopping', tranche_is_stopping(work.job_execution_id),
+        'files', (SELECT files FROM tranche_instance WHERE job_instance_id = own.job_instance_id AND work.phase = 'start'),
+        'step_execution_id', work.step_execution_id, 'parent_id', work.parent_id, 'step_name', step.name,
+        'part', own.part, 'serial', own.serial, 'takeovers', own.takeovers, 'own_skipped', step.skipped,
+        'load_id', own.load_id, 'skipped', load.skipped, 'planned_by', load.planned_by, 'plan', load.plan,
+        'context', (
+            SELECT tranche_context_of(short_context, serialized_context) FROM batch_step_execution_context
+            WHERE step_execution_id = work.step_execution_id));
 END $$;
 
 -- The first statement of each of a claim's transactions: makes it findable for eviction.
@@ -142,10 +162,13 @@ CREATE OR REPLACE FUNCTION tranche.tranche_fence(p jsonb) RETURNS tranche.tranch
 DECLARE
     work tranche_work;
 BEGIN
-    UPDATE tranche_work SET losses = 0
-    WHERE work_id = (p ->> 'work')::bigint AND epoch = (p ->> 'epoch')::bigint RETURNING * INTO work;
+    SELECT * INTO work FROM tranche_work
+    WHERE work_id = (p ->> 'work')::bigint AND epoch = (p ->> 'epoch')::bigint FOR NO KEY UPDATE;
     IF NOT FOUND THEN
         RAISE USING errcode = 'TR001', message = 'the work has been taken over';
+    END IF;
+    IF work.losses > 0 THEN
+        UPDATE tranche_work SET losses = 0 WHERE work_id = work.work_id;
     END IF;
     RETURN work;
 END $$;
@@ -155,11 +178,13 @@ CREATE OR REPLACE FUNCTION tranche.tranche_retire(work tranche.tranche_work) RET
 BEGIN
     DELETE FROM tranche_work WHERE work_id = work.work_id;
     -- The job has had its turn, and goes to the back.
-    UPDATE tranche_work SET turn_at = clock_timestamp()
-    WHERE work_id = (
-        SELECT work_id FROM tranche_work
-        WHERE runner = work.runner AND job_name = work.job_name AND owner IS NULL AND NOT held
-        ORDER BY runner, job_name, work_id LIMIT 1 FOR UPDATE SKIP LOCKED);
+    IF work.runner = 0 THEN
+        UPDATE tranche_work SET turn_at = clock_timestamp()
+        WHERE work_id = (
+            SELECT work_id FROM tranche_work
+            WHERE runner = 0 AND job_name = work.job_name AND owner IS NULL AND NOT held
+            ORDER BY runner, job_name, work_id LIMIT 1 FOR UPDATE SKIP LOCKED);
+    END IF;
     UPDATE tranche_execution SET news = news + 1, news_at = CASE WHEN news > heard THEN news_at ELSE now() END
     WHERE job_execution_id = work.job_execution_id;
 END $$;
@@ -168,6 +193,7 @@ CREATE OR REPLACE FUNCTION tranche.tranche_finish(p jsonb) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = tranche, pg_temp AS $$
 DECLARE
     work tranche_work := tranche_fence(p);
+    step batch_step_execution;
     successor tranche_work;
     instance bigint;
 BEGIN
@@ -176,8 +202,12 @@ BEGIN
         UPDATE tranche_execution SET verdict = p ->> 'exit_code', verdict_message = p ->> 'exit_message'
         WHERE job_execution_id = work.job_execution_id RETURNING job_instance_id INTO instance;
         UPDATE tranche_instance SET files = p -> 'files' WHERE job_instance_id = instance AND p ? 'files';
+    ELSIF work.phase = 'start' OR work.parent_id IS NOT NULL THEN
+        step := tranche_close_step(work.step_execution_id, p);
     ELSE
-        PERFORM tranche_end_step(work.step_execution_id, p);
+        step := tranche_end_step(work.step_execution_id, p);
+    END IF;
+    IF p -> 'exported' <> '{}' THEN
         PERFORM tranche_export(work.job_execution_id, p -> 'exported');
     END IF;
     IF work.parent_id IS NOT NULL THEN
@@ -190,12 +220,11 @@ BEGIN
     END IF;
     IF work.runner = 0 THEN
         INSERT INTO tranche_outbox (kind, facts)
-        SELECT 'result', jsonb_strip_nulls(jsonb_build_object(
-            'job', work.job_name, 'execution_id', work.job_execution_id, 'step_execution_id', s.step_execution_id,
-            'step', s.step_name, 'status', p ->> 'status', 'exit_code', p ->> 'exit_code',
-            'read', s.read_count + s.read_skip_count, 'written', s.write_count, 'filtered', s.filter_count,
-            'skipped', s.read_skip_count + s.process_skip_count + s.write_skip_count))
-        FROM (VALUES (1)) AS one LEFT JOIN batch_step_execution AS s ON s.step_execution_id = work.step_execution_id;
+        VALUES ('result', jsonb_strip_nulls(jsonb_build_object(
+            'job', work.job_name, 'execution_id', work.job_execution_id, 'step_execution_id', step.step_execution_id,
+            'step', step.step_name, 'status', p ->> 'status', 'exit_code', p ->> 'exit_code',
+            'read', step.read_count + step.read_skip_count, 'written', step.write_count, 'filtered', step.filter_count,
+            'skipped', step.read_skip_count + step.process_skip_count + step.write_skip_count)));
     END IF;
     RETURN '{}';
 END $$;

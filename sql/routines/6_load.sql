@@ -64,9 +64,10 @@ DECLARE
     own tranche_step;
     execution tranche_execution;
     steps bigint[] := '{}';
-    earlier bigint[] := (SELECT parts FROM tranche_load WHERE load_id = load);
+    earlier bigint[];
     queued integer := 0;
     context jsonb;
+    name text;
     place integer := 0;
 BEGIN
     SELECT * INTO own FROM tranche_step WHERE step_execution_id = work.step_execution_id;
@@ -88,17 +89,20 @@ BEGIN
         steps := ARRAY[work.step_execution_id];
     ELSE
         SELECT * INTO execution FROM tranche_execution WHERE job_execution_id = work.job_execution_id;
+        SELECT parts INTO earlier FROM tranche_load WHERE load_id = load;
         FOR context IN SELECT jsonb_array_elements(p -> 'ranges') LOOP
             place := place + 1;
             IF context = 'null' THEN
                 steps[place] := earlier[place];
                 CONTINUE;
             END IF;
-            steps[place] := tranche_add_step(work.job_execution_id, (p ->> 'name') || ':partition' || (place - 1), context);
+            name := (p ->> 'name') || ':partition' || (place - 1);
+            steps[place] := tranche_add_step(work.job_execution_id, name, context);
             INSERT INTO tranche_step (step_execution_id, job_instance_id, parent_id, part, load_id)
             VALUES (steps[place], own.job_instance_id, work.step_execution_id, place - 1, load);
             queued := queued + 1;
-            PERFORM tranche_queue(execution, steps[place], work.step_execution_id, 'range', queued > (p ->> 'max_parallel')::bigint);
+            PERFORM tranche_queue(
+                execution, 'range', steps[place], name, work.step_execution_id, queued > (p ->> 'max_parallel')::bigint);
         END LOOP;
         PERFORM tranche_retire(work);
     END IF;
@@ -156,6 +160,5 @@ BEGIN
         UPDATE tranche_load SET skipped = skipped + jsonb_array_length(c -> 'rejects')
         WHERE load_id = load RETURNING skipped INTO total;
     END IF;
-    RETURN jsonb_build_object('skipped', total, 'stopping', (
-        SELECT status NOT IN ('STARTING', 'STARTED') FROM batch_job_execution WHERE job_execution_id = work.job_execution_id));
+    RETURN jsonb_build_object('skipped', total, 'stopping', tranche_is_stopping(work.job_execution_id));
 END $$;

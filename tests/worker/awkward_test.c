@@ -12,9 +12,10 @@ Test(awkward, a_repository_routine_that_keeps_failing_ends_the_run)
         const char *schema = routines[i];
 
         assert_exit(0, tranche("migrate", "--schema", schema));
-        sql(text_of("CREATE OR REPLACE FUNCTION %s.tranche_%s(p jsonb) RETURNS jsonb LANGUAGE plpgsql AS "
-                    "$$ BEGIN RAISE 'broken'; END $$",
-                    schema, routines[i]));
+        sql(text_of(
+            "DROP FUNCTION %1$s.tranche_%1$s; CREATE FUNCTION %1$s.tranche_%1$s(p jsonb) RETURNS jsonb "
+            "LANGUAGE plpgsql AS $$ BEGIN RAISE 'broken'; END $$",
+            schema));
         assert_refused(
             1,
             tranche("import", given_file("in.csv", "id\n1\n"), "t", "--schema", schema, "--patience", "1h"),

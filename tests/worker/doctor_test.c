@@ -1,3 +1,4 @@
+#include "repo/migrate.h"
 #include "tests/support/cluster.h"
 
 TestSuite(doctor, .init = broker_up, .fini = broker_down);
@@ -30,7 +31,7 @@ Test(doctor, names_each_fault)
 
     g_unsetenv("PGOPTIONS");
     cr_assert(json_is_false(json_object_get(program_json(doctor), "healthy")));
-    assert_contains(doctor->out, "version 1");
+    assert_contains(doctor->out, text_of("version %d", migrate_latest()));
     assert_contains(doctor->out, "GRANT INSERT ON ALL TABLES IN SCHEMA tranche TO pg_read_all_data");
     assert_contains(doctor->out, "synchronous_commit is off");
     assert_contains(doctor->out, "stepz: unknown key");

@@ -241,3 +241,22 @@ Test(main_job, job_files_reload_and_a_broken_one_keeps_its_last_good_version)
     assert_contains(program_log(worker),
                     "stpes: unknown key; did you mean \"steps\"? (its last good version stays in use)");
 }
+
+Test(main_job, a_backlog_of_requests_runs_each_once_and_tells_of_each_end)
+{
+    g_autoptr(GString) requests = g_string_new(NULL);
+
+    given_job("{'name': 'two', 'parameters': {'n': {'type': 'long'}}, 'steps': ["
+              "{'name': 'add', 'task': {'type': 'sql', 'sql': 'INSERT INTO rows VALUES (:n, ``)'}},"
+              "{'name': 'mark', 'task': {'type': 'sql', 'sql': 'UPDATE rows SET name = name || `x` WHERE id "
+              "= :n'}}]}");
+    given_worker();
+    given_worker();
+    for (int n = 1; n <= 300; n++)
+        g_string_append_printf(requests, "%d\t{\"job\": \"two\", \"parameters\": {\"n\": %d}}\n", n, n);
+    publish_keyed("launch", requests->str);
+
+    await(count_messages("events", "\"status\":\"COMPLETED\"") >= 300);
+    assert_all_rows(300);
+    assert_query("SELECT DISTINCT name FROM rows", "x");
+}

@@ -1,7 +1,6 @@
 /* `restart`: goes on with an instance where it was run before, with the job's file as it is now. */
 #include "worker/restart.h"
 #include "core/log.h"
-#include "engine/manager/advance.h"
 #include "engine/manager/summary.h"
 #include "worker/cli/launching.h"
 #include "worker/cli/report.h"
@@ -15,8 +14,7 @@ static ExitStatus run_on_workers(const Invocation *invocation, Ledger *ledger, c
 {
     Launched launched;
 
-    if (!launch_restart(ledger, id, request, &launched, error) ||
-        !advance(ledger, launched.execution_id, NULL, error))
+    if (!launch_restart(ledger, id, request, &launched, error))
         return EXIT_FAILED;
     log_info("the workers go on as execution %" PRId64, launched.execution_id);
     for (bool wait = !context_bool(invocation->flags, "no-wait"); wait; g_usleep(POLL_US)) {

@@ -1,6 +1,5 @@
 /* /api/executions: looking at them, and acting on them. */
 #include "core/log.h"
-#include "engine/manager/advance.h"
 #include "engine/manager/control.h"
 #include "engine/manager/summary.h"
 #include "items/settings.h"
@@ -134,8 +133,6 @@ bool executions_restart(Call *call, Error **error)
     if (!job || !launch_restart(call->ledger, state->execution.id,
                                 &(Launch){job, .again = context_bool(wishes, "again")}, &launched, error))
         return false;
-    /* Should this fail, the sweeper does it. */
-    advance(call->ledger, launched.execution_id, NULL, NULL);
     announce(call, "restarts", state->execution.id);
     return executions_reply_accepted(call, launched.execution_id, error);
 }

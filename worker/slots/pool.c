@@ -10,6 +10,7 @@ typedef struct {
     int index;
     GThread *thread;
     _Atomic Halt halt;
+    bool engaged;
 
     /* Of the work in hand, under the pool's lock. */
     int64_t epoch;
@@ -23,8 +24,9 @@ struct Pool {
     GCond offered, closing;
     Slot *slots;
     int started, idle;
+    int engaged;        /* slots that own work */
     GQueue offers;      /* of work ids */
-    bool missed;        /* an offer came while every slot was taken */
+    bool missed;        /* work has come since a slot last began to look */
     int64_t roll_calls; /* each has every idle slot ask for what it owns */
     Halt draining;
     Error *fault;
@@ -72,6 +74,20 @@ static void hold(Slot *slot, int64_t epoch, Host *host)
     g_mutex_unlock(&slot->pool->lock);
 }
 
+/* Notes whether a slot owns work. One that takes some leaves to another what it has not seen yet. */
+static void engage(Slot *slot, bool engaged, bool more)
+{
+    Pool *pool = slot->pool;
+
+    g_mutex_lock(&pool->lock);
+    pool->engaged += engaged - slot->engaged;
+    slot->engaged = engaged;
+    more |= engaged && pool->missed;
+    g_mutex_unlock(&pool->lock);
+    if (more)
+        pool_nudge(pool);
+}
+
 static void note_fault(Pool *pool, const Error *fault)
 {
     g_mutex_lock(&pool->lock);
@@ -85,8 +101,6 @@ static Executed execute(Slot *slot, Executor *executor, Ledger *ledger, Lease *l
     const PoolSettings *settings = &slot->pool->settings;
     g_autoptr(Host) host = host_new(settings->default_db, settings->schema);
 
-    if (lease->more && settings->pick_up)
-        pool_offer(slot->pool, 0);
     log_enter((LogScope){lease->job, lease->execution_id, lease->step_name});
     if (settings->presence->serves && lease->step_name)
         log_info("%s", lease->takeovers ? "taking over" : "starting");
@@ -98,6 +112,7 @@ static Executed execute(Slot *slot, Executor *executor, Ledger *ledger, Lease *l
     g_clear_error(&executed.fault);
     hold(slot, 0, NULL);
     log_enter((LogScope){0});
+    engage(slot, !executed.over, false);
     if (executed.over)
         settings->ended(settings->data, ledger, lease, &executed);
     return executed;
@@ -138,6 +153,7 @@ static void *run_slot(void *data)
         }
         outage_over(&outage);
         claimant.hint = 0;
+        engage(slot, lease != NULL, lease && lease->more);
         last = lease ? execute(slot, executor, ledger, lease) : (Executed){.over = true};
         open = lease ? pause_for(pool, last.wait_ms) : await_offer(pool, &claimant.hint);
     }
@@ -178,6 +194,20 @@ void pool_offer(Pool *pool, int64_t work_id)
         pool->missed = true;
     g_cond_signal(&pool->offered);
     g_mutex_unlock(&pool->lock);
+}
+
+void pool_nudge(Pool *pool)
+{
+    if (!pool->settings.pick_up)
+        return;
+    g_mutex_lock(&pool->lock);
+    bool has_free = pool->engaged < pool->started;
+
+    pool->missed |= has_free;
+    g_cond_signal(&pool->offered);
+    g_mutex_unlock(&pool->lock);
+    if (!has_free)
+        pool_offer(pool, 0);
 }
 
 void pool_drain(Pool *pool, Halt halt)

@@ -24,6 +24,10 @@ Pool *pool_open(const PoolSettings *settings);
 /* Has a free slot look for work: first `work_id`, unless that is 0. */
 void pool_offer(Pool *pool, int64_t work_id);
 
+/* Says that work may be waiting. If slots take what waits, one looks: a new one only if all others own work.
+ */
+void pool_nudge(Pool *pool);
+
 /* Takes no more work, and halts what is in hand at its next commit. */
 void pool_drain(Pool *pool, Halt halt);
 

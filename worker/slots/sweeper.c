@@ -9,9 +9,8 @@
 
 #include <inttypes.h>
 
-#define SWEEP_MS 200
-/* A result that takes longer than this to come through Kafka is not waited for. */
-#define OVERDUE_MS 300
+/* As many as can be decided before they are overdue again. */
+#define OVERDUE_MOST 50
 
 struct Sweeper {
     Ledger *ledger;
@@ -31,7 +30,8 @@ static void warn_of_loss(const json_t *id, const char *loss)
 
 static bool sweep(Sweeper *sweeper, Error **error)
 {
-    g_autoptr(json_t) found = presence_sweep(sweeper->ledger->repo, OVERDUE_MS, &sweeper->watch, error);
+    g_autoptr(json_t) found =
+        presence_sweep(sweeper->ledger->repo, OVERDUE_MS, OVERDUE_MOST, &sweeper->watch, error);
     g_autoptr(Error) cause = NULL;
     size_t index;
     json_t *id;
@@ -48,9 +48,11 @@ static bool sweep(Sweeper *sweeper, Error **error)
         advance(sweeper->ledger, json_integer_value(id), NULL, cause ? NULL : &cause);
 
     if (context_long(found, "waiting", 0) > 0 || json_array_size(json_object_get(found, "overdue")) > 0) {
-        pool_offer(sweeper->pool, 0);
+        pool_nudge(sweeper->pool);
         relay_wake(sweeper->relay);
     }
+    if (json_array_size(json_object_get(found, "overdue")) == OVERDUE_MOST && !cause)
+        bell_ring(&sweeper->loop.bell);
     return found && (!cause || error_pass(error, &cause));
 }
 
