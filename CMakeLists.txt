@@ -29,7 +29,6 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET
     glib-2.0>=2.74 jansson>=2.14 libpq>=14 rdkafka>=2.0.2 libxxhash yajl zlib libzstd libcurl>=7.85 libmicrohttpd>=0.9.75)
-find_library(CSV_LIBRARY csv REQUIRED)
 
 include(cmake/Embed.cmake)
 
@@ -39,7 +38,7 @@ file(GLOB_RECURSE SOURCES CONFIGURE_DEPENDS
 list(REMOVE_ITEM SOURCES ${PROJECT_SOURCE_DIR}/worker/main.c)
 add_library(tranche_parts OBJECT ${SOURCES} ${EMBEDDED_SOURCES})
 target_include_directories(tranche_parts PUBLIC ${PROJECT_SOURCE_DIR} include ${PROJECT_BINARY_DIR}/generated)
-target_link_libraries(tranche_parts PUBLIC PkgConfig::LIBS ${CSV_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS} m)
+target_link_libraries(tranche_parts PUBLIC PkgConfig::LIBS Threads::Threads ${CMAKE_DL_LIBS} m)
 
 add_executable(tranche worker/main.c)
 target_link_libraries(tranche PRIVATE tranche_parts)

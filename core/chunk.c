@@ -57,7 +57,7 @@ char *chunk_reserve(Chunk *chunk, size_t size)
     if (G_UNLIKELY(chunk->used + size > chunk->capacity)) {
         g_assert(chunk->used + size < UINT32_MAX);
         chunk->capacity = MAX(chunk->used + size, chunk->capacity * 2);
-        chunk->bytes = g_realloc(chunk->bytes, chunk->capacity);
+        chunk->bytes = g_realloc(chunk->bytes, chunk->capacity + CHUNK_PADDING);
     }
     return chunk->bytes + chunk->used;
 }

@@ -3,9 +3,11 @@
 #include "core/log.h"
 
 /* An automatic chunk: large enough that a commit costs little, small enough that memory stays flat. */
-#define AUTO_ROWS 25000
+#define AUTO_ROWS 65536
 #define AUTO_BYTES (4 << 20)
-#define AUTO_BYTES_OF_A_RUN (12 << 20) /* shared by its slots, so that it stays under 100 MB */
+/* What the slots of a `run` share, so that it stays under 100 MB. */
+#define AUTO_ROWS_OF_A_RUN 131072
+#define AUTO_BYTES_OF_A_RUN (12 << 20)
 #define AUTO_LEAST_ROWS 50
 #define AUTO_LONGEST_US G_TIME_SPAN_SECOND
 /* Cells have 32-bit offsets, so even a chunk whose rows the job chose ends somewhere. */
@@ -61,14 +63,15 @@ Feeder *feeder_open(Pipeline *pipeline, const WriterType *type, void *writer, co
 {
     Feeder *feeder = g_new(Feeder, 1);
     uint32_t chunk_rows = work->settings->chunk;
-    size_t auto_bytes =
-        (size_t)CLAMP(AUTO_BYTES_OF_A_RUN / MAX(work->local_slots, 1), AUTO_BYTES / 2, AUTO_BYTES);
+    int slots = MAX(work->local_slots, 1);
+    uint32_t auto_rows = (uint32_t)MIN(AUTO_ROWS_OF_A_RUN / slots, AUTO_ROWS);
+    size_t auto_bytes = (size_t)CLAMP(AUTO_BYTES_OF_A_RUN / slots, AUTO_BYTES / 2, AUTO_BYTES);
 
     *feeder = (Feeder){pipeline,
                        type,
                        writer,
                        chunk_rows == 0,
-                       chunk_rows ? chunk_rows : AUTO_ROWS,
+                       chunk_rows ? chunk_rows : auto_rows,
                        chunk_rows ? CHOSEN_BYTES : auto_bytes};
     feeder->rows = feeder->most_rows;
     feeder->empty = g_async_queue_new();

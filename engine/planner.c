@@ -160,7 +160,7 @@ static json_t *choose_ranges(Planner *planner, json_t **stretches, Error **error
     }
     return ranges_split(planner->reader, &env,
                         (SplitWish){work->settings->partitions, (int)MIN(slots, work->settings->max_parallel),
-                                    planner->writer_plan.in_order},
+                                    planner->writer_plan.in_order, planner->writer_plan.uneven},
                         error);
 }
 

@@ -6,6 +6,9 @@
 #include "partition/ranges.h"
 #include "partition/stretch.h"
 
+/* Described, a reject takes ten times the memory that it takes in its chunk. */
+#define REJECTS_HELD 500
+
 typedef struct {
     Work *work;
     Target *target;
@@ -19,6 +22,7 @@ typedef struct {
     int64_t began_us; /* 0 while there is none */
     Counts counts;
     Skips skips;
+    json_t *rejects;   /* those that the ledger does not have yet */
     json_t *stretches; /* NULL where they would be of no use */
 } Range;
 
@@ -27,7 +31,7 @@ static void range_clear(Range *range)
     if (range->writer)
         range->type->close(range->writer);
     json_decref(range->writer_state);
-    json_decref(range->skips.rejects);
+    json_decref(range->rejects);
     json_decref(range->stretches);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Range, range_clear)
@@ -67,10 +71,10 @@ static bool commit(Range *range, const Batch *batch, Error **error)
     g_autoptr(Checkpoint) checkpoint = json_pack(
         "{sI sI so so sO* sO}", "step", (json_int_t)lease->step_id, "serial", (json_int_t)lease->serial + 1,
         "context", range_context_new(batch->position, range->writer_state, batch->last), "counts",
-        counts_to_json(&range->counts), "stretches", range->stretches, "rejects", range->skips.rejects);
+        counts_to_json(&range->counts), "stretches", range->stretches, "rejects", range->rejects);
 
     if (!target_record(range->target, checkpoint, error) ||
-        !skips_check_total(&range->skips, lease->skipped, error) ||
+        !skips_check_total(&range->skips, range->rejects, lease->skipped, error) ||
         !target_commit(range->target, checkpoint, error))
         return false;
     adopt(lease, checkpoint);
@@ -78,8 +82,24 @@ static bool commit(Range *range, const Batch *batch, Error **error)
     range->began_us = 0;
     range->counts = (Counts){0};
     range->isolator.rollbacks = 0;
-    json_array_clear(range->skips.rejects);
+    range->skips.pending = 0;
+    json_array_clear(range->rejects);
     json_array_clear(range->stretches);
+    return true;
+}
+
+static bool keep_rejects(Range *range, const Chunk *chunk, Error **error)
+{
+    for (uint32_t i = 0; i < chunk->reject_count; i++) {
+        const Reject *reject = &chunk->rejects[i];
+
+        if (!skips_stands(chunk, reject))
+            continue;
+        if (json_array_size(range->rejects) >= REJECTS_HELD && !chunk->open_ended &&
+            !target_spill(range->target, range->rejects, error))
+            return false;
+        json_array_append_new(range->rejects, skips_describe(&range->skips, chunk, reject));
+    }
     return true;
 }
 
@@ -97,7 +117,7 @@ static bool write_batch(Range *range, const Batch *batch, Error **error)
         return false;
     if (range->type->flush && !range->type->flush(range->writer, chunk, range->writer_state, error))
         return false;
-    if (!skips_count(chunk, &range->counts, error))
+    if (!skips_count(chunk, &range->counts, error) || !keep_rejects(range, chunk, error))
         return false;
     if (range->stretches)
         stretches_collect(chunk, range->stretches);
@@ -145,7 +165,8 @@ bool range_run(Work *work, Target *target, Error **error)
         .type = (const WriterType *)registry_find(ROLE_WRITER, settings->write, NULL),
         .env = work_env(work, settings->write, json_object_get(plan, "writer")),
         .writer_state = range_writer_state(work->lease->context),
-        .skips = {&range.env, settings->skip_limit, settings->skip_on, json_array(), work->scope->definition},
+        .skips = {&range.env, settings->skip_limit, settings->skip_on, work->scope->definition},
+        .rejects = json_array(),
         .stretches = findable ? json_array() : NULL,
     };
 

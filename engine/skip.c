@@ -20,7 +20,7 @@ static const char *stored_text(const json_t *stored, size_t index)
     return json_string_value(json_array_get(stored, index));
 }
 
-static json_t *store(const Skips *skips, const Chunk *chunk, const Reject *reject)
+json_t *skips_describe(const Skips *skips, const Chunk *chunk, const Reject *reject)
 {
     const Row *row = &chunk->rows[reject->row];
     g_autofree char *reason = g_strndup(reject->reason, MIN(strlen(reject->reason), REASON_MAX_BYTES));
@@ -58,19 +58,23 @@ static bool is_skippable(const Skips *skips, const Reject *reject)
     return !skips->causes;
 }
 
-bool skips_check_total(const Skips *skips, int64_t total, Error **error)
+static bool fail_past_limit(const Skips *skips, const json_t *stored, Error **error)
 {
-    int64_t pending = (int64_t)json_array_size(skips->rejects);
-
-    if (pending == 0 || total <= skips->limit)
-        return true;
     g_autofree char *advice = skips->limit ? g_strdup_printf("that is past the skip limit of %" PRId64
                                                              "; fix the record or raise the limit",
                                                              skips->limit)
                                            : g_strdup("fix the record, or set a skip limit");
 
-    return fail_on(json_array_get(skips->rejects, (size_t)MAX(0, pending - (total - skips->limit))), advice,
-                   error);
+    return fail_on(stored, advice, error);
+}
+
+bool skips_check_total(const Skips *skips, const json_t *latest, int64_t total, Error **error)
+{
+    int64_t count = (int64_t)json_array_size(latest);
+
+    return count == 0 || total <= skips->limit ||
+           fail_past_limit(skips, json_array_get(latest, (size_t)MAX(0, count - (total - skips->limit))),
+                           error);
 }
 
 static int compare_rows(const void *a, const void *b)
@@ -90,15 +94,16 @@ bool skips_take(Skips *skips, const Chunk *chunk, int64_t committed, Error **err
     for (; skips->taken < chunk->reject_count; skips->taken++) {
         const Reject *reject = &chunk->rejects[skips->taken];
 
-        if (chunk->rows[reject->row].fate != ROW_REJECTED)
+        if (!skips_stands(chunk, reject))
             continue;
-        json_t *stored = store(skips, chunk, reject);
+        bool skippable = is_skippable(skips, reject);
 
-        json_array_append_new(skips->rejects, stored);
-        if (!is_skippable(skips, reject))
-            return fail_on(stored, "\"skip.on\" does not list this cause", error);
-        if (!skips_check_total(skips, committed + (int64_t)json_array_size(skips->rejects), error))
-            return false;
+        if (skippable && committed + ++skips->pending <= skips->limit)
+            continue;
+        g_autoptr(json_t) stored = skips_describe(skips, chunk, reject);
+
+        return skippable ? fail_past_limit(skips, stored, error)
+                         : fail_on(stored, "\"skip.on\" does not list this cause", error);
     }
     return true;
 }
@@ -113,7 +118,7 @@ bool skips_count(const Chunk *chunk, Counts *counts, Error **error)
     for (uint32_t i = 0; i < chunk->reject_count; i++) {
         RejectKind kind = chunk->rejects[i].kind;
 
-        if (chunk->rows[chunk->rejects[i].row].fate == ROW_REJECTED) {
+        if (skips_stands(chunk, &chunk->rejects[i])) {
             own.read_skips += kind == REJECT_PARSE;
             own.process_skips += kind == REJECT_PROCESS;
             own.write_skips += kind >= REJECT_CONVERSION;

@@ -97,6 +97,18 @@ static bool commit_separately(Target *target, const json_t *entry, Error **error
     return remote_store(&target->remote, entry, error) && db_commit(target->db, error);
 }
 
+bool target_spill(Target *target, json_t *rejects, Error **error)
+{
+    Ledger *ledger = target->work->ledger;
+
+    if (!shares_ledger(target))
+        return true;
+    g_autoptr(Checkpoint) part = json_pack("{sO}", "rejects", rejects);
+
+    return ledger->record(ledger, target->work->lease, part, RECORD_REJECTS, error) &&
+           json_array_clear(rejects) == 0;
+}
+
 bool target_record(Target *target, const Checkpoint *checkpoint, Error **error)
 {
     Ledger *ledger = target->work->ledger;

@@ -29,6 +29,10 @@ bool target_begin(Target *target, Error **error);
 /* Commits what `prepare` did, which needs no record. */
 bool target_commit_plain(Target *target, Error **error);
 
+/* Moves rejects out of the list and into the open transaction, if that is the ledger's. Otherwise they must
+ * wait for their checkpoint. */
+bool target_spill(Target *target, json_t *rejects, Error **error);
+
 /* Stores a checkpoint, and commits unless it has rejects: the caller then looks at lease->skipped first. */
 bool target_record(Target *target, const Checkpoint *checkpoint, Error **error);
 /* Commits what target_record left open, if anything. */

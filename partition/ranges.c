@@ -4,6 +4,8 @@
 
 #define READER_PREFIX "read."
 #define WRITER_PREFIX "write."
+/* Then a slot that is done early takes on another, and all end at about the same time. */
+#define UNEVEN_RANGES_A_SLOT 4
 #define DONE "done" /* absent before the first checkpoint */
 
 Context *range_context_new(const Context *position, const Context *writer_state, bool done)
@@ -61,7 +63,7 @@ json_t *ranges_split(const ReaderType *reader, Env *env, SplitWish wish, Error *
     int wanted = wish.asked;
 
     if (automatic)
-        wanted = wish.in_order ? 1 : wish.slots;
+        wanted = wish.in_order || wish.slots == 1 ? 1 : wish.slots * (wish.uneven ? UNEVEN_RANGES_A_SLOT : 1);
     if (reader->split && !reader->split(env, wanted, automatic, &(Ranges){positions}, error))
         return NULL;
     if (json_array_size(positions) > PARTITIONS_MAX) {

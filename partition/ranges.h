@@ -24,6 +24,7 @@ typedef struct {
     int asked;            /* the job's number of partitions, or 0 for "auto" */
     int slots;            /* how many could run at once */
     const char *in_order; /* why the writer needs the records in order, or NULL */
+    bool uneven;          /* as in a WriterPlan */
 } SplitWish;
 
 /* Has the reader split its input, and returns a list of at least one context. */

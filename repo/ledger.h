@@ -72,9 +72,11 @@ typedef json_t Checkpoint;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Checkpoint, json_decref)
 
 typedef enum {
-    RECORD_COMMIT, /* and commit */
-    RECORD_HOLD,   /* the caller commits or resets */
-    RECORD_REPLAY, /* it was committed elsewhere and may be stored already; on its own */
+    RECORD_COMMIT,  /* and commit */
+    RECORD_HOLD,    /* the caller commits or resets */
+    RECORD_REPLAY,  /* it was committed elsewhere and may be stored already; on its own */
+    RECORD_REJECTS, /* it holds only rejects, ahead of their checkpoint, in a transaction shared with a writer
+                     */
 } RecordMode;
 
 typedef struct {
@@ -114,7 +116,7 @@ struct Ledger {
     /* Sets *lease to NULL if there is nothing to do. A slot that still owns work gets that again. */
     bool (*claim)(Ledger *, const Claimant *, Lease **, Error **);
     json_t *(*list)(Ledger *, const Lease *, LedgerList, Error **);
-    /* With one range the lease goes on; with several it ends. */
+    /* With one range the lease goes on; with several it ends. The plan must not change afterwards. */
     bool (*plan)(Ledger *, const Lease *, const LoadPlan *, Error **);
     /* Opens a transaction, in which a writer may use `db`. */
     bool (*begin)(Ledger *, const Lease *, Error **);

@@ -1,12 +1,12 @@
 /* The ledger in PostgreSQL: each operation is one call of a routine in sql/routines. */
 #include "repo/ledger.h"
+#include "repo/plan_cache.h"
 #include "repo/presence.h"
 
 typedef struct {
     Ledger ledger;
-    /* The last plan, since a step's partitions share one that may list thousands of files. */
-    json_t *plan;
-    int64_t planned_by;
+    KnownPlan last; /* this handle's own, which another job's cannot displace */
+    PlanCache *plans;
 } PostgresLedger;
 
 static bool perform(Ledger *ledger, const char *routine, json_t *argument, CallMode mode, Error **error)
@@ -91,16 +91,23 @@ static json_t *apply(Ledger *ledger, const JobState *state, const Changes *chang
     return repo_call(ledger->repo, "apply", argument, CALL_PLAIN, error);
 }
 
+static void remember_plan(PostgresLedger *self, json_t *plan, int64_t planned_by)
+{
+    known_plan_set(&self->last, plan, planned_by);
+    plan_cache_put(self->plans, &self->last);
+}
+
 static bool claim(Ledger *ledger, const Claimant *claimant, Lease **lease, Error **error)
 {
     PostgresLedger *self = (PostgresLedger *)ledger;
-    g_autoptr(json_t) document =
-        repo_call(ledger->repo, "claim",
-                  json_pack("{sI ss si sI sI sb sI}", "worker", (json_int_t)claimant->worker_id, "name",
-                            claimant->worker_name, "slot", claimant->slot, "runner",
-                            (json_int_t)claimant->runner, "hint", (json_int_t)claimant->hint, "pick_up",
-                            claimant->pick_up, "planned_by", (json_int_t)self->planned_by),
-                  CALL_PLAIN, error);
+    g_auto(KnownPlan) shared = plan_cache_get(self->plans);
+    g_autoptr(json_t) document = repo_call(
+        ledger->repo, "claim",
+        json_pack("{sI ss si sI sI sb s[II]}", "worker", (json_int_t)claimant->worker_id, "name",
+                  claimant->worker_name, "slot", claimant->slot, "runner", (json_int_t)claimant->runner,
+                  "hint", (json_int_t)claimant->hint, "pick_up", claimant->pick_up, "known_plans",
+                  (json_int_t)self->last.planned_by, (json_int_t)shared.planned_by),
+        CALL_PLAIN, error);
     const char *plan = context_string(document, "plan");
     int64_t planned_by = context_long(document, "planned_by", 0);
 
@@ -108,11 +115,13 @@ static bool claim(Ledger *ledger, const Claimant *claimant, Lease **lease, Error
     if (json_object_size(document) == 0)
         return document != NULL;
     if (plan) {
-        json_decref(self->plan);
-        self->plan = json_loads(plan, 0, NULL);
-        self->planned_by = planned_by;
+        g_autoptr(json_t) parsed = json_loads(plan, 0, NULL);
+
+        remember_plan(self, parsed, planned_by);
+    } else if (planned_by && planned_by == shared.planned_by) {
+        known_plan_set(&self->last, shared.plan, planned_by);
     }
-    *lease = lease_new(g_steal_pointer(&document), planned_by ? self->plan : NULL);
+    *lease = lease_new(g_steal_pointer(&document), planned_by ? self->last.plan : NULL);
     return true;
 }
 
@@ -130,6 +139,8 @@ static bool plan(Ledger *ledger, const Lease *lease, const LoadPlan *load_plan, 
     /* As text, because jsonb would change the order of keys. */
     g_autofree char *text = json_format(load_plan->plan);
 
+    /* Before it is stored, since from then on other slots claim its partitions. */
+    remember_plan((PostgresLedger *)ledger, (json_t *)load_plan->plan, lease->epoch);
     return perform(ledger, "plan",
                    under(lease, json_pack("{ss ss ss sO sO sb sb sO sO* sI sO*}", "name", lease->step_name,
                                           "load", load_plan->load_id, "plan", text, "notes", load_plan->notes,
@@ -149,7 +160,7 @@ static bool record(Ledger *ledger, Lease *lease, const Checkpoint *checkpoint, R
 {
     storable(ledger, json_object_get(checkpoint, "rejects"));
     g_autoptr(json_t) answer = repo_call(
-        ledger->repo, "record",
+        ledger->repo, mode == RECORD_REJECTS ? "record_rejects" : "record",
         under(lease, json_pack("{sO sb}", "checkpoint", checkpoint, "replay", mode == RECORD_REPLAY)),
         mode == RECORD_COMMIT ? closing_mode(ledger) : CALL_PLAIN, error);
 
@@ -192,22 +203,28 @@ static void reset(Ledger *ledger)
     repo_reset(ledger->repo);
 }
 
+static Ledger *open_handle(const RepoSettings *settings, PlanCache *plans);
+
 static Ledger *share(const Ledger *ledger)
 {
-    return ledger_new_postgres(repo_settings(ledger->repo));
+    return open_handle(repo_settings(ledger->repo), plan_cache_ref(((const PostgresLedger *)ledger)->plans));
 }
 
 static void free_ledger(Ledger *ledger)
 {
-    json_decref(((PostgresLedger *)ledger)->plan);
+    PostgresLedger *self = (PostgresLedger *)ledger;
+
+    known_plan_clear(&self->last);
+    plan_cache_unref(self->plans);
     repo_free(ledger->repo);
     g_free(ledger);
 }
 
-Ledger *ledger_new_postgres(const RepoSettings *settings)
+static Ledger *open_handle(const RepoSettings *settings, PlanCache *plans)
 {
     PostgresLedger *self = g_new0(PostgresLedger, 1);
 
+    self->plans = plans;
     self->ledger = (Ledger){
         .load = load,
         .apply = apply,
@@ -226,4 +243,9 @@ Ledger *ledger_new_postgres(const RepoSettings *settings)
         .repo = repo_new(settings),
     };
     return &self->ledger;
+}
+
+Ledger *ledger_new_postgres(const RepoSettings *settings)
+{
+    return open_handle(settings, plan_cache_new());
 }

@@ -20,6 +20,13 @@ reset_to_yesterday() {
         'UPDATE target SET quantity = -1 WHERE id % 10 = 1' 'VACUUM ANALYZE target'
 }
 
+# reset_to_changed N: a target that holds every Nth row of the input, each with another quantity.
+reset_to_changed() {
+    reset_target
+    run_sql "$STAGE" "$(copy_from staged "$(input)")" "INSERT INTO target SELECT $(columns NAME | sed 's/, quantity/, -1/')
+        FROM staged WHERE id % $1 = 0" 'VACUUM ANALYZE target'
+}
+
 # Statements for psql that copy the input into a temporary table and merge it into the target.
 STAGE='CREATE TEMP TABLE staged (LIKE target)'
 merge_staged() {

@@ -51,6 +51,12 @@ print_rows() {
     done
 }
 
+# A new server has yet to create its WAL files and touch its buffers, which would count against whoever goes first.
+warm_server() {
+    run_sql "CREATE TABLE warming AS SELECT repeat('x', 250) FROM generate_series(1, least($ROWS, 2000000))" \
+        'DROP TABLE warming' CHECKPOINT
+}
+
 # race CASE[:SHAPE]
 race() (
     local name round i result time peak found expected=''

@@ -130,12 +130,12 @@ static char *put_moment(ValueType type, const Value *value, char *out)
 {
     int64_t days = type == TYPE_DATE ? value->integer : 0;
     int64_t micros = type == TYPE_DATE ? 0 : value->integer;
-    Moment date = {.year = 1};
+    Date date = {.year = 1};
 
     if (type != TYPE_TIME) {
         days += micros / MICROS_PER_DAY - (micros % MICROS_PER_DAY < 0);
         micros = (micros % MICROS_PER_DAY + MICROS_PER_DAY) % MICROS_PER_DAY;
-        calendar_date(days, &date);
+        date = calendar_date(days);
         out = put_digits(out, '\0', (uint64_t)(date.year > 0 ? date.year : 1 - date.year), 4);
         out = put_digits(put_digits(out, '-', (uint64_t)date.month, 2), '-', (uint64_t)date.day, 2);
     }

@@ -1,6 +1,7 @@
 /* What the files of this folder share. Their parsers get text that is trimmed and not empty. */
 #pragma once
 
+#include "core/value/calendar.h"
 #include "core/value/value.h"
 #include "core/value/wire.h"
 
@@ -91,10 +92,6 @@ bool clock_take_fraction(Cursor *text, Moment *moment);
 /* Reads up to nine digits, and says how many. */
 int take_number(Cursor *text, int *number);
 Cursor take_letters(Cursor *text);
-
-bool calendar_has(int year, int month, int day);
-/* Days count from 1 January 2000. */
-void calendar_date(int64_t days, Moment *moment);
 
 RARE Verdict dated_parse(Cursor text, Value *value);
 RARE Verdict array_parse(const ValueRules *rules, Cursor text, Value *value);

@@ -39,7 +39,7 @@ static const Setting RETRY_SETTINGS[] = {
 
 const Setting TUNING_SETTINGS[] = {
     {"chunk", SETTING_NUMBER,
-     "Records a transaction. `auto` takes up to 25,000, and fewer if they are large or slow.",
+     "Records a transaction. `auto` takes up to 65,536, and fewer if they are large or slow.",
      .fallback = "\"auto\"", .choices = "auto"},
     {"partitions", SETTING_NUMBER,
      "How many ranges to split the input into, up to 10,000. `auto` splits only where order cannot matter.",

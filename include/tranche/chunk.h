@@ -88,6 +88,9 @@ typedef struct {
     char *reason;
 } Reject;
 
+/* This many bytes past any cell may be read, whatever they hold. */
+#define CHUNK_PADDING 32
+
 /* This many chunks are in flight: one is filled while the other is written. */
 #define CHUNK_LANES 2
 

@@ -113,6 +113,7 @@ typedef struct {
     bool publishes;       /* it needs `publish` and `discard`; `staged` implies this */
     bool staged;          /* nothing shows before `publish` */
     const char *in_order; /* why "auto" must not split this load (a static string), or NULL */
+    bool uneven;          /* ranges of one size may take unlike times, so "auto" makes more of them */
 } WriterPlan;
 
 typedef struct {

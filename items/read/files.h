@@ -34,6 +34,9 @@ typedef struct {
     /* Needed for `control`: the texts of a control record's fields by their names, or NULL if
      * it lacks some. */
     Context *(*cut_control)(void *self, const Record *record, const json_t *columns);
+    /* Optional. How much of a text that starts with a record is sure to have a record end at each line end.
+     */
+    size_t (*by_lines)(void *self, const char *text, size_t len);
 } Format;
 
 /* `path`, `encoding` and the like, and the spelling settings. */

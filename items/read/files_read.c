@@ -100,7 +100,7 @@ static void add_row(FileReader *self, const Record *record, Chunk *chunk)
 {
     uint32_t row = chunk_add_row(chunk, (uint32_t)self->index, (uint64_t)record->line);
 
-    memcpy(chunk_reserve(chunk, record->len + SCAN_WIDTH), record->text, record->len);
+    memcpy(chunk_reserve(chunk, record->len), record->text, record->len);
     chunk->rows[row].offset = (uint64_t)record->offset;
     chunk->rows[row].raw = (Cell){(uint32_t)chunk->used, (uint32_t)record->len};
     chunk->used += record->len;

@@ -63,6 +63,22 @@ static void start_range(Splitter *self, size_t index, Mark mark, int64_t before)
         passed + 1 < self->shares ? MAX(before + 1, (int64_t)((double)(passed + 1) * share)) : INT64_MAX;
 }
 
+/* Moves past up to `most` bytes of records that need not be framed to be told apart. */
+static bool pass_lines(const Splitter *self, Cursor *cursor, int64_t most, Error **error)
+{
+    Window window;
+
+    if (!self->format->by_lines || most <= 0)
+        return true;
+    if (!cursor_peek(cursor, 1, &window, error))
+        return false;
+    size_t len = self->format->by_lines(self->state, window.at, (size_t)MIN(most, window.end - window.at));
+    const char *last = memrchr(window.at, '\n', len);
+
+    cursor_skip(cursor, last ? (size_t)(last + 1 - window.at) : 0);
+    return true;
+}
+
 static bool split_within(Splitter *self, size_t index, int64_t before, Error **error)
 {
     const Context *file = files_entry(self->env, index);
@@ -75,8 +91,10 @@ static bool split_within(Splitter *self, size_t index, int64_t before, Error **e
         return false;
     if (self->format->begin)
         self->format->begin(self->state, file);
-    for (uint16_t count = 0; self->next < before + size; count++) {
-        if ((count == 0 && !files_go_on(self->env, error)) ||
+    for (uint8_t count = 0; self->next < before + size; count++) {
+        int64_t to_next = self->next - before - (cursor->mark.offset - start.offset);
+
+        if ((count == 0 && !files_go_on(self->env, error)) || !pass_lines(self, cursor, to_next, error) ||
             !cursor_next(cursor, self->format->frame, self->state, &record, error))
             return false;
         int64_t passed = record.offset - start.offset;

@@ -1,15 +1,14 @@
 /* Finding bytes many at a time. These functions read up to SCAN_WIDTH bytes past `end`, so the text must be
- * followed by that much of the same buffer. */
+ * followed by that much of the same buffer, as a chunk's cells are. */
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
+#include "tranche/chunk.h"
 
 #ifdef __SSE2__
 #include <emmintrin.h>
 #endif
 
-#define SCAN_WIDTH 32
+#define SCAN_WIDTH CHUNK_PADDING
 
 /* One bit for each of SCAN_WIDTH bytes: set where it is a, b, c or d. Repeating one costs nothing. */
 static inline uint32_t scan_mask(const char *at, char a, char b, char c, char d)

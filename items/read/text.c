@@ -4,8 +4,17 @@ uint32_t text_count_lines(const char *at, const char *end)
 {
     uint32_t lines = 0;
 
-    for (; (at = scan_line_end(at, end)) < end; at++)
-        lines += *at == '\n' || at + 1 == end || at[1] != '\n';
+    for (; at < end; at += SCAN_WIDTH) {
+        uint32_t mask = scan_mask(at, '\n', '\r', '\r', '\r');
+
+        if (end - at < SCAN_WIDTH)
+            mask &= (1U << (end - at)) - 1;
+        for (; mask; mask &= mask - 1) {
+            const char *mark = at + __builtin_ctz(mask);
+
+            lines += *mark == '\n' || mark + 1 == end || mark[1] != '\n';
+        }
+    }
     return lines;
 }
 

@@ -3,9 +3,10 @@
 #include "items/source/blob.h"
 
 #include <inttypes.h>
+#include <stdalign.h>
 #include <xxhash.h>
 
-#define BLOCK_SIZE ((size_t)128 * 1024)
+#define BLOCK_SIZE ((size_t)64 * 1024)
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(XXH3_state_t, XXH3_freeState)
 
@@ -53,7 +54,8 @@ static size_t hasher_settle(Hasher *hasher)
 static bool hasher_add(Hasher *hasher, const BlobInfo *file, const _Atomic bool *stopping, Error **error)
 {
     g_autoptr(Blob) blob = blob_open(file->name, file->stamp, error);
-    g_autofree char *block = g_malloc(BLOCK_SIZE);
+    /* On some processors the kernel copies to any other address at a quarter of its speed. */
+    alignas(64) char block[BLOCK_SIZE];
 
     for (int64_t offset = 0; blob;) {
         if (stopping && *stopping)

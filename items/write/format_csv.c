@@ -1,5 +1,6 @@
 #include "items/write/format_csv.h"
 
+#include "items/read/scan.h"
 #include "items/write/buffer.h"
 
 /* Two quotes, an apostrophe and the delimiter. */
@@ -7,13 +8,7 @@
 
 CsvFormat csv_format(char delimiter, bool spreadsheet)
 {
-    CsvFormat format = {delimiter, spreadsheet ? "\r\n" : "\n", "", .spreadsheet = spreadsheet};
-
-    format.special[(unsigned char)delimiter] = true;
-    /* A spreadsheet splits at whichever separator its user's language has, which could bare a formula. */
-    for (const char *c = spreadsheet ? "\"\r\n,;\t" : "\"\r\n"; *c; c++)
-        format.special[(unsigned char)*c] = true;
-    return format;
+    return (CsvFormat){delimiter, spreadsheet ? "\r\n" : "\n", "", .spreadsheet = spreadsheet};
 }
 
 static bool looks_like_formula(const char *text, size_t len)
@@ -58,33 +53,54 @@ static char *put_quoted(char *out, const char *text, size_t len, bool as_text)
     return out;
 }
 
+static inline bool holds_separator(const CsvFormat *format, const char *text, const char *end)
+{
+    /* A spreadsheet splits at whichever separator its user's language has, which could bare a formula. */
+    return scan_line_or(text, end, format->delimiter, '"') < end ||
+           (format->spreadsheet && scan_for(text, end, ',', ';', '\t', '\t') < end);
+}
+
+/* The text is padded as a cell is. */
 static inline char *put_value(const CsvFormat *format, char *out, const char *text, size_t len,
                               FieldKind kind)
 {
     bool formula = format->spreadsheet && kind != FIELD_NUMBER && looks_like_formula(text, len);
-    bool quoted = formula || format->quote_all || is_ambiguous(format, text, len);
 
-    for (size_t i = 0; i < len && !quoted; i++)
-        quoted = format->special[(unsigned char)text[i]];
-    return quoted ? put_quoted(out, text, len, formula) : mempcpy(out, text, len);
+    if (formula || format->quote_all || is_ambiguous(format, text, len) ||
+        holds_separator(format, text, text + len))
+        return put_quoted(out, text, len, formula);
+    /* A copy of a fixed size is no call, and has no branch on the length. */
+    memcpy(out, text, CHUNK_PADDING);
+    if (len > CHUNK_PADDING)
+        memcpy(out, text, len);
+    return out + len;
 }
 
 /* Appends a value, or NULL, and a delimiter. */
 static inline void append_value(const CsvFormat *format, GString *out, const char *text, size_t len,
                                 FieldKind kind)
 {
-    char *at = buffer_reserve(out, (text ? 2 * len : strlen(format->null)) + VALUE_OVERHEAD);
+    char *at = buffer_reserve(out, (text ? 2 * len + CHUNK_PADDING : strlen(format->null)) + VALUE_OVERHEAD);
 
     at = text ? put_value(format, at, text, len, kind) : g_stpcpy(at, format->null);
     *at++ = format->delimiter;
     buffer_commit(out, at);
 }
 
+static void append_string(const CsvFormat *format, GString *out, const char *text)
+{
+    size_t len = text ? strlen(text) : 0;
+    g_autofree char *padded = g_strndup(text, len + CHUNK_PADDING);
+
+    append_value(format, out, padded, len, FIELD_TEXT);
+}
+
 static void end_line(const CsvFormat *format, GString *out, size_t start)
 {
     if (out->len > start)
         out->len--;
-    buffer_commit(out, g_stpcpy(buffer_reserve(out, strlen("\r\n")), format->line_end));
+    buffer_commit(out, (char *)memcpy(buffer_reserve(out, 2), format->line_end, 2) + 1 +
+                           (format->line_end[1] != 0));
 }
 
 void csv_append_texts(const CsvFormat *format, GString *out, const char *const *values, size_t count)
@@ -92,7 +108,7 @@ void csv_append_texts(const CsvFormat *format, GString *out, const char *const *
     size_t start = out->len;
 
     for (size_t i = 0; i < count; i++)
-        append_value(format, out, values[i], values[i] ? strlen(values[i]) : 0, FIELD_TEXT);
+        append_string(format, out, values[i]);
     end_line(format, out, start);
 }
 
@@ -102,21 +118,26 @@ void csv_append_header(const CsvFormat *format, GString *out, const Schema *sche
 
     for (const Field *field = schema->fields; field < schema->fields + schema->count; field++) {
         if (!field->dropped)
-            append_value(format, out, field->name, strlen(field->name), FIELD_TEXT);
+            append_string(format, out, field->name);
     }
     end_line(format, out, start);
 }
 
-void csv_append_row(const CsvFormat *format, GString *out, const Chunk *chunk, uint32_t row)
+/* Writing bytes could change anything that is reached through a pointer, so the loop works on copies. */
+__attribute__((flatten)) void csv_append_row(const CsvFormat *shared, GString *out, const Chunk *chunk,
+                                             uint32_t row)
 {
+    const CsvFormat format = *shared;
     const Field *fields = chunk->schema->fields;
     const Cell *cells = chunk_cells(chunk, row);
+    const char *bytes = chunk->bytes;
     size_t start = out->len;
 
-    for (uint32_t i = 0; i < chunk->width; i++) {
+    for (uint32_t i = 0, width = chunk->width; i < width; i++) {
+        Cell cell = cells[i];
+
         if (!fields[i].dropped)
-            append_value(format, out, cell_is_null(cells[i]) ? NULL : chunk_text(chunk, cells[i]),
-                         cells[i].len, fields[i].kind);
+            append_value(&format, out, cell_is_null(cell) ? NULL : bytes + cell.at, cell.len, fields[i].kind);
     }
-    end_line(format, out, start);
+    end_line(&format, out, start);
 }

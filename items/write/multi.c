@@ -134,6 +134,7 @@ static bool multi_prepare(Env *env, const Chunk *sample, WriterPlan *plan, Error
         plan->publishes |= own.staged || own.publishes;
         if (own.in_order)
             plan->in_order = own.in_order;
+        plan->uneven |= own.uneven;
     }
     json_object_set(env->plan, "writers", json_object_get(env->settings, "writers"));
     return true;

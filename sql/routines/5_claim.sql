@@ -88,7 +88,7 @@ BEGIN
 END $$;
 
 -- Gives a slot work under a new epoch: what it already owns, since it cannot know how its last transaction
--- ended; else the work it was sent; else what waits. The plan is left out if the slot has it ("planned_by").
+-- ended; else the work it was sent; else what waits. The plan is left out if it is among the "known_plans".
 CREATE OR REPLACE FUNCTION tranche.tranche_claim(p jsonb) RETURNS json
 LANGUAGE plpgsql SET search_path = tranche, pg_temp AS $$
 DECLARE
@@ -125,8 +125,8 @@ BEGIN
     WHERE step_execution_id = work.step_execution_id
     RETURNING step_name AS name, read_skip_count + process_skip_count + write_skip_count AS skipped INTO step;
     UPDATE tranche_step SET worker = p ->> 'name' WHERE step_execution_id = work.step_execution_id RETURNING * INTO own;
-    SELECT skipped, planned_by, CASE WHEN planned_by <> (p ->> 'planned_by')::bigint THEN plan END AS plan INTO load
-    FROM tranche_load WHERE load_id = own.load_id;
+    SELECT skipped, planned_by, CASE WHEN NOT p -> 'known_plans' @> to_jsonb(planned_by) THEN plan END AS plan
+    INTO load FROM tranche_load WHERE load_id = own.load_id;
     IF work.phase = 'start' AND queue = 0 THEN
         SELECT sum(slots) INTO cluster_slots FROM tranche_worker AS worker WHERE serves AND tranche_lives(worker);
     END IF;

@@ -119,6 +119,26 @@ BEGIN
     RETURN '{}';
 END $$;
 
+-- A reject is [source, line, kind, sqlstate, column, reason, raw in Base64].
+CREATE OR REPLACE FUNCTION tranche.tranche_add_rejects(load uuid, step bigint, rejects jsonb) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO tranche_reject (load_id, step_execution_id, source, line, kind, sqlstate, column_name, reason, raw)
+    SELECT load, step, r ->> 0, (r -> 1)::bigint, r ->> 2, r ->> 3, r ->> 4, r ->> 5, decode(r ->> 6, 'base64')
+    FROM jsonb_array_elements(rejects) AS r;
+END $$;
+
+-- Stores some of a chunk's rejects in its transaction, ahead of the checkpoint that counts them.
+CREATE OR REPLACE FUNCTION tranche.tranche_record_rejects(p jsonb) RETURNS jsonb
+LANGUAGE plpgsql SET search_path = tranche, pg_temp AS $$
+DECLARE
+    work tranche_work := tranche_fence(p);
+BEGIN
+    PERFORM tranche_add_rejects(load_id, step_execution_id, p -> 'checkpoint' -> 'rejects')
+    FROM tranche_step WHERE step_execution_id = work.step_execution_id;
+    RETURN '{}';
+END $$;
+
 -- Moves a step's checkpoint, in the transaction that holds the chunk's rows. It raises unless the caller owns
 -- the work and the checkpoint is the next one; a "replay" of one that is already stored does nothing.
 CREATE OR REPLACE FUNCTION tranche.tranche_record(p jsonb) RETURNS jsonb
@@ -129,6 +149,7 @@ DECLARE
     n jsonb := c -> 'counts';
     step bigint := c ->> 'step';
     load uuid;
+    skips bigint;
     total bigint;
 BEGIN
     UPDATE tranche_step SET serial = serial + 1
@@ -152,13 +173,12 @@ BEGIN
     PERFORM tranche_set_context(step, c -> 'context');
     PERFORM tranche_add_stretches(load, c -> 'stretches');
 
-    -- A reject is [source, line, kind, sqlstate, column, reason, raw in Base64].
     IF c -> 'rejects' <> '[]' THEN
-        INSERT INTO tranche_reject (load_id, step_execution_id, source, line, kind, sqlstate, column_name, reason, raw)
-        SELECT load, step, r ->> 0, (r -> 1)::bigint, r ->> 2, r ->> 3, r ->> 4, r ->> 5, decode(r ->> 6, 'base64')
-        FROM jsonb_array_elements(c -> 'rejects') AS r;
-        UPDATE tranche_load SET skipped = skipped + jsonb_array_length(c -> 'rejects')
-        WHERE load_id = load RETURNING skipped INTO total;
+        PERFORM tranche_add_rejects(load, step, c -> 'rejects');
+    END IF;
+    skips := (n -> 'read_skip_count')::bigint + (n -> 'process_skip_count')::bigint + (n -> 'write_skip_count')::bigint;
+    IF skips > 0 THEN
+        UPDATE tranche_load SET skipped = skipped + skips WHERE load_id = load RETURNING skipped INTO total;
     END IF;
     RETURN jsonb_build_object('skipped', total, 'stopping', tranche_is_stopping(work.job_execution_id));
 END $$;

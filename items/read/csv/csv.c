@@ -197,6 +197,14 @@ static Context *cut_control(void *format, const Record *record, const json_t *co
     return values;
 }
 
-static const Format CSV = {open_format, survey, begin, csv_frame, cut, close_format, cut_control};
+static size_t before_quotes(void *format, const char *text, size_t len)
+{
+    const char *quote = memchr(text, ((const Csv *)format)->framer.dialect.quote, len);
+
+    return quote ? (size_t)(quote - text) : len;
+}
+
+static const Format CSV = {open_format, survey,       begin,       csv_frame,
+                           cut,         close_format, cut_control, before_quotes};
 
 DEFINE_FILE_READER(csv, CSV, "Reads delimited text: CSV, TSV and the like.", SETTINGS, check);

@@ -3,11 +3,6 @@
 #include "core/chunk.h"
 #include "items/read/fields.h"
 
-static int is_never_space(unsigned char c G_GNUC_UNUSED)
-{
-    return 0;
-}
-
 void csv_cutter_init(CsvCutter *cutter, Dialect dialect, const Context *settings)
 {
     const json_t *nulls = json_object_get(settings, "null");
@@ -21,44 +16,31 @@ void csv_cutter_init(CsvCutter *cutter, Dialect dialect, const Context *settings
         else
             g_ptr_array_add(cutter->nulls, (void *)json_string_value(text));
     }
-    csv_init(&cutter->parser, 0);
-    csv_set_quote(&cutter->parser, (unsigned char)dialect.quote);
-    csv_set_space_func(&cutter->parser, is_never_space);
-    csv_set_realloc_func(&cutter->parser, g_realloc);
-    csv_set_free_func(&cutter->parser, g_free);
 }
 
 void csv_cutter_clear(CsvCutter *cutter)
 {
-    csv_free(&cutter->parser);
     g_ptr_array_unref(cutter->nulls);
 }
 
-static void put_field(void *text, size_t len, void *chunk)
+/* `at` to `end` is what stands between a field's quotes. */
+static Cell unescape(const Dialect *dialect, const char *at, const char *end, Chunk *chunk)
 {
-    chunk_put(chunk, text, len);
-}
+    char quote = dialect->quote;
+    char escape = dialect->escape;
+    char *start = chunk_reserve(chunk, (size_t)(end - at));
+    char *out = start;
 
-/* `at` to `end` is a field with its quotes. libcsv knows doubled quotes, but no escape character. */
-static Cell unescape(CsvCutter *self, const char *at, const char *end, Chunk *chunk)
-{
-    char quote = self->dialect.quote;
-    char escape = self->dialect.escape;
-    size_t start = chunk->used;
-
-    if (escape == quote) {
-        csv_set_delim(&self->parser, (unsigned char)self->dialect.delimiter);
-        csv_set_blk_size(&self->parser, (size_t)(end - at));
-        csv_parse(&self->parser, at, (size_t)(end - at), put_field, NULL, chunk);
-        csv_fini(&self->parser, put_field, NULL, chunk);
-    } else {
-        chunk_reserve(chunk, (size_t)(end - at));
-        for (at++, end--; at < end; at++) {
-            at += *at == quote || (*at == escape && (at[1] == quote || at[1] == escape));
-            chunk->bytes[chunk->used++] = *at;
-        }
+    for (const char *mark; (mark = scan_for(at, end, quote, escape, escape, escape)) < end; at = mark + 1) {
+        out = mempcpy(out, at, (size_t)(mark - at));
+        mark += mark[1] == quote || mark[1] == escape;
+        *out++ = *mark;
     }
-    return (Cell){(uint32_t)start, (uint32_t)(chunk->used - start)};
+    out = mempcpy(out, at, (size_t)(end - at));
+    Cell cell = {(uint32_t)chunk->used, (uint32_t)(out - start)};
+
+    chunk->used += cell.len;
+    return cell;
 }
 
 /* Gives the end of the quoted field that starts at `at`. */
@@ -112,7 +94,8 @@ static size_t cut_fields(CsvCutter *self, const Record *record, Chunk *chunk, Ce
         if (count < room && !quoted)
             cells[count] = bare_cell(self, start, cell);
         else if (count < room)
-            cells[count] = escaped ? unescape(self, start, at, chunk) : (Cell){cell.at + 1, cell.len - 2};
+            cells[count] =
+                escaped ? unescape(dialect, start + 1, at - 1, chunk) : (Cell){cell.at + 1, cell.len - 2};
         count++;
         while (at < end && *at != delimiter)
             at++;

@@ -4,13 +4,10 @@
 #include "items/read/csv/frame.h"
 #include "tranche/chunk.h"
 
-#include <csv.h>
-
 typedef struct {
     Dialect dialect;
     bool empty_is_null;
     GPtrArray *nulls; /* the other texts that mean NULL when they are not quoted */
-    struct csv_parser parser;
 } CsvCutter;
 
 /* With NULL `settings`, only an empty field is NULL. They must outlive the cutter. */

@@ -1,11 +1,11 @@
 #include "items/read/query/decode.h"
 
+#include "core/value/calendar.h"
 #include "core/value/wire.h"
 
 #include <glib.h>
 
 #define LONGEST_SCALAR 48
-#define DAYS_IN_400_YEARS 146097
 
 static int64_t signed_64(const unsigned char *at)
 {
@@ -28,8 +28,11 @@ static Cell put_word(Chunk *chunk, const char *word)
 
 static char *put_2_digits(char *out, unsigned value)
 {
-    out[0] = (char)('0' + value / 10);
-    out[1] = (char)('0' + value % 10);
+    static const char PAIRS[] = "00010203040506070809101112131415161718192021222324252627282930313233"
+                                "34353637383940414243444546474849505152535455565758596061626364656667"
+                                "6869707172737475767778798081828384858687888990919293949596979899";
+
+    memcpy(out, PAIRS + (size_t)2 * value, 2);
     return out + 2;
 }
 
@@ -128,27 +131,17 @@ static Cell decode_numeric(Chunk *chunk, const unsigned char *value, size_t len 
     return cell_until(chunk, out + scale);
 }
 
-/* `days` count from 2000-01-01. Years are taken from March, which puts the leap day last, and shifted by
- * whole cycles so that the earliest date is positive. */
 static char *put_date(char *out, int64_t days, bool *before_christ)
 {
-    const int shift_cycles = 17;
-    uint64_t shifted = (uint64_t)(days - (31 + 29) + (int64_t)shift_cycles * DAYS_IN_400_YEARS);
-    unsigned in_cycle = (unsigned)(shifted % DAYS_IN_400_YEARS);
-    unsigned years = (in_cycle - in_cycle / 1460 + in_cycle / 36524 - in_cycle / 146096) / 365;
-    unsigned in_year = in_cycle - (365 * years + years / 4 - years / 100);
-    unsigned months = (5 * in_year + 2) / 153;
-    int64_t year =
-        2000 + ((int64_t)(shifted / DAYS_IN_400_YEARS) - shift_cycles) * 400 + years + (months >= 10);
+    Date date = calendar_date(days);
+    int year = date.year > 0 ? date.year : 1 - date.year;
 
-    *before_christ = year <= 0;
-    if (*before_christ)
-        year = 1 - year;
+    *before_christ = date.year <= 0;
     out = year < 10000 ? put_4_digits(out, (unsigned)year) : put_unsigned(out, (uint64_t)year);
     *out++ = '-';
-    out = put_2_digits(out, (months + 2) % 12 + 1);
+    out = put_2_digits(out, (unsigned)date.month);
     *out++ = '-';
-    return put_2_digits(out, in_year - (153 * months + 2) / 5 + 1);
+    return put_2_digits(out, (unsigned)date.day);
 }
 
 static char *put_time(char *out, uint64_t micros)

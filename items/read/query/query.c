@@ -2,7 +2,7 @@
 #include "sql/query.h"
 #include "core/chunk.h"
 #include "items/read/query/source.h"
-#include "items/read/query/stream.h"
+#include "items/read/query/stripes.h"
 
 static const Setting SETTINGS[] = {
     {"sql", SETTING_LITERAL, "A SELECT, in which `:name` stands for a parameter of the job."},
@@ -20,8 +20,9 @@ static const Setting SETTINGS[] = {
 typedef struct {
     QuerySource *source;
     Context *values;
-    GQueue selects; /* the statements that are still to run */
-    RowStream *stream;
+    GQueue selects;          /* the statements that are still to run */
+    RowStream *stream;       /* the one that is running, */
+    Stripes *stripes;        /* or the same in several */
     const BinaryValue *next; /* the row ahead, or NULL */
     uint32_t width;          /* the columns, and perhaps a rank */
     int key;                 /* or -1 */
@@ -133,11 +134,17 @@ static bool set_up(Query *self, const Env *env, const Context *position, Error *
     return context_bool(position, POSITION_DONE) || add_selects(self, position, error);
 }
 
+static void end_select(Query *self)
+{
+    g_clear_pointer(&self->stream, row_stream_close);
+    g_clear_pointer(&self->stripes, stripes_close);
+}
+
 static void query_close(void *state)
 {
     Query *self = state;
 
-    g_clear_pointer(&self->stream, row_stream_close);
+    end_select(self);
     query_source_close(self->source);
     json_decref(self->values);
     g_queue_clear_full(&self->selects, g_free);
@@ -172,6 +179,10 @@ static bool start_next_select(Query *self, Error **error)
     g_autofree char *select = g_queue_pop_head(&self->selects);
     DbArgs args;
 
+    if (self->key < 0 && !stripes_open(self->source, select, &self->stripes, error))
+        return false;
+    if (self->stripes)
+        return true;
     if (!query_source_bind(self->source, self->values, &args, error))
         return false;
     self->stream = row_stream_open(self->source->db, select, args, self->width, error);
@@ -182,13 +193,15 @@ static bool start_next_select(Query *self, Error **error)
 /* Moves `next` on. After the last row the snapshot ends, so that its locks cannot hold up the writer. */
 static bool advance(Query *self, Error **error)
 {
-    while (self->stream || !g_queue_is_empty(&self->selects)) {
-        if ((!self->stream && !start_next_select(self, error)) ||
-            !row_stream_next(self->stream, &self->next, error))
+    while (self->stream || self->stripes || !g_queue_is_empty(&self->selects)) {
+        if (!self->stream && !self->stripes && !start_next_select(self, error))
+            return false;
+        if (self->stripes ? !stripes_next(self->stripes, &self->next, error)
+                          : !row_stream_next(self->stream, &self->next, error))
             return false;
         if (self->next)
             return true;
-        g_clear_pointer(&self->stream, row_stream_close);
+        end_select(self);
     }
     return db_commit(self->source->db, error);
 }

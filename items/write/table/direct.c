@@ -52,31 +52,33 @@ static void plan_spool(Load *load, json_t *plan)
 
 static void plan_types(const Load *load, json_t *plan)
 {
-    g_autoptr(json_t) types = json_object();
+    json_t *types = json_object();
 
     for (guint i = 0; i < load->fed->len; i++) {
         const Column *column = load->fed->pdata[i];
 
         context_set_long(types, column->name, column->type);
     }
-    g_autofree char *text = json_format(types);
-
     context_set_string(plan, "table", load->target->qualified);
-    context_set_string(plan, "types", text);
+    json_object_set_new(plan, "types", types);
 }
 
 bool direct_check_types(const Env *env, Error **error)
 {
     const json_t *plan = json_object_get(env->plan, "direct");
     const char *table = context_string(plan, "table");
-    g_autoptr(PGresult) retyped = db_query(env_transaction(env), SQL_TABLE_RETYPED,
-                                           DB_ARGS(table, context_string(plan, "types")), error);
+    g_autoptr(PGresult) now = db_query(env_transaction(env), SQL_TABLE_COLUMN_TYPES, DB_ARGS(table), error);
 
-    return retyped &&
-           (PQntuples(retyped) == 0 ||
-            error_set(error, ERROR_FAILED,
-                      "column \"%s\" of table %s has changed its type during the load; restart the job",
-                      db_text(retyped, 0, 0), table));
+    for (int row = 0; row < PQntuples(now); row++) {
+        int64_t type = db_long(now, row, 1);
+
+        if (context_long(json_object_get(plan, "types"), db_text(now, row, 0), type) != type)
+            return error_set(
+                error, ERROR_FAILED,
+                "column \"%s\" of table %s has changed its type during the load; restart the job",
+                db_text(now, row, 0), table);
+    }
+    return now != NULL;
 }
 
 void direct_plan(Load *load)

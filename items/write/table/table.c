@@ -116,6 +116,8 @@ static bool table_prepare(Env *env, const Chunk *sample, WriterPlan *plan, Error
         return false;
     plan->staged = load->staged;
     plan->in_order = why_in_order(load);
+    /* Rising keys go to an index's end, which is far cheaper, only in the last of the ranges that run. */
+    plan->uneven = load->target->has_indexes && !load->staged;
     if (load->staged)
         return check_same_columns(load, error) && staging_plan(load, error);
     direct_plan(load);

@@ -210,3 +210,74 @@ Test(query, it_stays_whole_unless_asked)
     sql("CREATE TABLE t AS SELECT generate_series(1, 100) AS k");
     cr_assert_eq(json_array_size(split(env_of("{'type': 'query', 'table': 't', 'key': 'k'}"), 4, true)), 0);
 }
+
+#define READERS                                                                                              \
+    "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND backend_xmin IS NOT NULL " \
+    "AND query LIKE 'COPY%'"
+
+/* Of some 1,500 pages, with a stretch of empty ones. */
+static void given_large_table(void)
+{
+    sql("CREATE TABLE large (id int, name text) WITH (fillfactor = 10);"
+        "INSERT INTO large SELECT n, 'row ' || n FROM generate_series(1, 27000) AS n;"
+        "DELETE FROM large WHERE id BETWEEN 5000 AND 11000");
+}
+
+/* Reads it while every row changes, and gives how many connections did. */
+static const char *read_large_table_as_it_changes(void)
+{
+    const char *before = sql("TABLE large");
+    g_autoptr(GString) out = g_string_new(NULL);
+    g_autoptr(Schema) schema = schema_new();
+    Context *position = json_of("{}");
+    void *reader = query_reader.open(env_of("{'type': 'query', 'table': 'large'}"), position, schema, NULL);
+    g_autoptr(Chunk) chunk = chunk_new(schema, 0);
+    const char *readers = NULL;
+
+    sql("UPDATE large SET name = 'changed'");
+    for (bool done = false; !done;) {
+        chunk_reset(chunk, 1000, 1 << 24);
+        cr_assert(query_reader.read(reader, chunk, position, &done, NULL));
+        append_rows(out, chunk);
+        readers = readers ? readers : sql(READERS);
+    }
+    query_reader.close(reader);
+    cr_assert(strcmp(out->str, before) == 0);
+    return readers;
+}
+
+Test(query, several_connections_read_a_large_table_in_order_and_in_one_snapshot)
+{
+    given_large_table();
+
+    cr_assert_str_eq(read_large_table_as_it_changes(), "3");
+}
+
+Test(query, a_large_table_is_read_with_the_rows_that_inherit_from_it)
+{
+    given_large_table();
+    sql("CREATE TABLE child () INHERITS (large) WITH (fillfactor = 10);"
+        "INSERT INTO child SELECT n, 'child' FROM generate_series(1, 40000) AS n");
+
+    cr_assert_str_eq(read_large_table_as_it_changes(), "1");
+}
+
+Test(query, a_large_table_is_read_alone_while_a_lock_waits_for_it)
+{
+    g_autoptr(Schema) schema = schema_new();
+    g_autoptr(Db) rival = db_open(g_getenv("TRANCHE_DB"), NULL);
+    Context *position = json_of("{}");
+    bool done = false;
+
+    given_large_table();
+    void *reader = query_reader.open(env_of("{'type': 'query', 'table': 'large'}"), position, schema, NULL);
+    g_autoptr(Chunk) chunk = chunk_new(schema, 0);
+
+    PQsendQuery(db_conn(rival), "TRUNCATE large");
+    await_query("SELECT count(*) FROM pg_locks WHERE relation = 'large'::regclass AND NOT granted", "1");
+    chunk_reset(chunk, 100000, 1 << 24);
+
+    cr_assert(query_reader.read(reader, chunk, position, &done, NULL) && done);
+    cr_assert_eq(chunk->count, 20999);
+    query_reader.close(reader);
+}
