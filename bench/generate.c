@@ -4,8 +4,8 @@
  *
  * A row depends only on the seed and its number, so the parts add up to the whole. -u and -d add unparsable
  * rows and repeats of an earlier key to the good ones, which stay the same; -x leaves the good ones out. */
-#include <inttypes.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,23 +34,38 @@ static int below(Row *row, int limit)
     return (int)(draw(row) % limit);
 }
 
-/* One draw a call, because C does not say in which order arguments are evaluated. */
-static void put_number(Row *row, const char *format, int from, int to)
+static void put_text(const char *text)
 {
-    printf(format, from + below(row, to - from + 1));
+    while (*text)
+        putchar_unlocked(*text++);
+}
+
+/* At least `width` digits. With printf, a large file would take longer to make than to load. */
+static void put_digits(uint64_t number, unsigned base, int width)
+{
+    if (number >= base || width > 1)
+        put_digits(number / base, base, width - 1);
+    putchar_unlocked("0123456789abcdef"[number % base]);
+}
+
+/* One draw a call, because C does not say in which order arguments are evaluated. */
+static void put_number(Row *row, const char *lead, int width, int from, int to)
+{
+    put_text(lead);
+    put_digits((uint64_t)from + (uint64_t)below(row, to - from + 1), 10, width);
 }
 
 static void put_key(Row *row)
 {
-    printf("%" PRIu64, row->key);
+    put_digits(row->key, 10, 1);
 }
 
 static void put_uuid(Row *row)
 {
-    static const char *const GROUPS[] = {"%04x", "%04x", "-%04x", "-%04x", "-%04x", "-%04x", "%04x", "%04x"};
-
-    for (size_t i = 0; i < COUNT(GROUPS); i++)
-        put_number(row, GROUPS[i], 0, 0xFFFF);
+    for (int group = 0; group < 8; group++) {
+        put_text(group >= 2 && group <= 5 ? "-" : "");
+        put_digits((uint64_t)below(row, 0x10000), 16, 4);
+    }
 }
 
 static void put_word(Row *row)
@@ -59,20 +74,20 @@ static void put_word(Row *row)
                                         "elm",    "fir",   "hazel",  "larch", "maple", "oak",
                                         "poplar", "rowan", "spruce", "willow"};
 
-    fputs(WORDS[below(row, COUNT(WORDS))], stdout);
+    put_text(WORDS[below(row, COUNT(WORDS))]);
 }
 
 static void put_name(Row *row)
 {
     put_word(row);
-    put_number(row, "-%d", 0, 999999);
+    put_number(row, "-", 1, 0, 999999);
 }
 
 static void put_words(Row *row)
 {
     put_word(row);
     for (int more = below(row, 5); more > 0; more--) {
-        putchar(' ');
+        putchar_unlocked(' ');
         put_word(row);
     }
 }
@@ -82,51 +97,52 @@ static void put_prose(Row *row)
 {
     static const char *const JOINTS[] = {" ", " ", " ", " ", ", ", ". ", " \"\" ", "\n"};
 
-    putchar('"');
+    putchar_unlocked('"');
     for (int more = 10 + below(row, 20); more > 0; more--) {
         put_words(row);
-        fputs(JOINTS[below(row, COUNT(JOINTS))], stdout);
+        put_text(JOINTS[below(row, COUNT(JOINTS))]);
     }
-    putchar('"');
+    putchar_unlocked('"');
 }
 
 static void put_list(Row *row)
 {
-    put_number(row, "\"{%d", 0, 999);
+    put_number(row, "\"{", 1, 0, 999);
     for (int more = below(row, 5); more > 0; more--)
-        put_number(row, ",%d", 0, 999);
-    fputs("}\"", stdout);
+        put_number(row, ",", 1, 0, 999);
+    put_text("}\"");
 }
 
 static void put_count(Row *row)
 {
-    put_number(row, "%d", 0, 9999);
+    put_number(row, "", 1, 0, 9999);
 }
 
 static void put_money(Row *row)
 {
-    put_number(row, "%d", 0, 9999);
-    put_number(row, ".%02d", 0, 99);
+    put_number(row, "", 1, 0, 9999);
+    put_number(row, ".", 2, 0, 99);
 }
 
 static void put_date(Row *row)
 {
-    put_number(row, "%d", 2000, 2026);
-    put_number(row, "-%02d", 1, 12);
-    put_number(row, "-%02d", 1, 28);
+    put_number(row, "", 1, 2000, 2026);
+    put_number(row, "-", 2, 1, 12);
+    put_number(row, "-", 2, 1, 28);
 }
 
 static void put_instant(Row *row)
 {
     put_date(row);
-    put_number(row, " %02d", 0, 23);
-    put_number(row, ":%02d", 0, 59);
-    put_number(row, ":%02d+00", 0, 59);
+    put_number(row, " ", 2, 0, 23);
+    put_number(row, ":", 2, 0, 59);
+    put_number(row, ":", 2, 0, 59);
+    put_text("+00");
 }
 
 static void put_flag(Row *row)
 {
-    putchar(below(row, 2) ? 't' : 'f');
+    putchar_unlocked(below(row, 2) ? 't' : 'f');
 }
 
 typedef void Put(Row *row);
@@ -173,7 +189,7 @@ static void put_row(Row *row)
 {
     for (int i = 0; i < width; i++) {
         columns[i](row);
-        putchar(i + 1 < width ? ',' : '\n');
+        putchar_unlocked(i + 1 < width ? ',' : '\n');
     }
 }
 
@@ -204,7 +220,7 @@ int main(int argc, char **argv)
         if (!option['x'])
             put_row(&row);
         if (one_in(&row, option['u'])) {
-            putchar('?');
+            putchar_unlocked('?');
             put_row(&row);
         }
         if (one_in(&row, option['d'])) {

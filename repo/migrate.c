@@ -71,11 +71,20 @@ static bool run_script(Repo *repo, const char *script, Error **error)
 static bool install_routines(Repo *repo, Error **error)
 {
     g_autofree char *joined = g_strjoinv("\n", (char **)SQL_ROUTINES);
-    g_autoptr(GString) script = g_string_new(joined);
 
-    /* The server looks up the types that a routine declares as it creates the routine. */
-    g_string_prepend(script, "SET LOCAL search_path = tranche, pg_temp;\n");
-    return run_script(repo, script->str, error);
+    return run_script(repo, joined, error);
+}
+
+/* A process of the earlier version would misread what the new routines answer. */
+static bool check_unused(Repo *repo, Error **error)
+{
+    g_autoptr(PGresult) living = repo_query(repo, SQL_REPO_LIVING, DB_NO_ARGS, error);
+
+    return living && (!db_text(living, 0, 0) ||
+                      error_set(error, ERROR_FAILED,
+                                "it needs an upgrade, and %s still uses it; stop the workers and runs of the "
+                                "earlier version first",
+                                db_text(living, 0, 0)));
 }
 
 /* In a transaction that holds the lock. */
@@ -87,6 +96,11 @@ static bool upgrade(Repo *repo, Error **error)
         return false;
     if (found.version == migrate_latest())
         return true;
+    /* Routines find each other by it, and the server their types as it creates them. */
+    if (!run_script(repo, "SET LOCAL search_path = tranche, pg_temp", error))
+        return false;
+    if (found.version > 0 && !check_unused(repo, error))
+        return false;
     if (!found.schema_exists && !run_script(repo, "CREATE SCHEMA tranche", error))
         return false;
     if (!found.springs &&

@@ -1,8 +1,10 @@
-# CSV against Spring Batch 6, with a partition for each core on a file split beforehand; SPRING_CHUNK sets its chunks.
+# CSV against Spring Batch 6 with several chunk sizes, and a partition for each core on a file split beforehand.
 files=()
 for ((part = 0; part < $(nproc); part++)); do
     files+=("$(input -p "$part" -P "$(nproc)")")
 done
 contender 'tranche import' tranche import "$(input)" target
-contender 'Spring Batch' spring whole Load target "${SPRING_CHUNK:-5000}" "${files[@]}"
-contender 'Spring, less start-up' spring job Load target "${SPRING_CHUNK:-5000}" "${files[@]}"
+contender 'Spring 5000, with JVM' spring whole Load target 5000 "${files[@]}"
+for chunk in 500 5000 50000; do
+    contender "Spring $chunk" spring job Load target "$chunk" "${files[@]}"
+done

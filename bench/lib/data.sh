@@ -37,7 +37,7 @@ generate() {
 # input [OPTION...]: prints the path of a file of $ROWS rows, made on first use.
 input() {
     local variant="$*"
-    local path=$SCRATCH/data/input${variant// /}.csv
+    local path=$SCRATCH/input/$SHAPE.$ROWS.${variant// /}csv
 
     [[ -f $path ]] || generate -n "$ROWS" "$@" >"$path"
     echo "$path"
@@ -63,5 +63,5 @@ reset_target() {
 
 # digest TABLE: the same for the same rows in any order.
 digest() {
-    run_sql "SELECT count(*) || ' rows, hash ' || coalesce(sum(hashtextextended(t::text, 0)), 0) FROM $1 AS t"
+    run_sql "SELECT count(*) || ' rows, hash ' || coalesce(sum(hash_record_extended(t, 0)), 0) FROM $1 AS t"
 }

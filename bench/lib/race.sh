@@ -34,8 +34,8 @@ median_of() {
 }
 
 print_heading() {
-    printf '| %-16s | %-24s | %8s | %15s | %6s | %7s |\n' case contender 'median s' 'fastest-slowest' ratio 'peak MB'
-    echo '|------------------|--------------------------|---------:|----------------:|-------:|--------:|'
+    printf '| %-30s | %-24s | %8s | %15s | %6s | %7s |\n' case contender 'median s' 'fastest-slowest' ratio 'peak MB'
+    echo '|--------------------------------|--------------------------|---------:|----------------:|-------:|--------:|'
 }
 
 print_rows() {
@@ -46,7 +46,7 @@ print_rows() {
             -v median="$(median_of "$SCRATCH/times.$i")" -v first="$(median_of "$SCRATCH/times.0")" '
             NR == 1 { fastest = $1 }
             { slowest = $1; if ($2 > peak) peak = $2 }
-            END { printf "| %-16s | %-24s | %8.3f | %15s | %6.2f | %7.1f |\n", name, ENVIRON["LABEL"], median / 1e6,
+            END { printf "| %-30s | %-24s | %8.3f | %15s | %6.2f | %7.1f |\n", name, ENVIRON["LABEL"], median / 1e6,
                   sprintf("%.3f-%.3f", fastest / 1e6, slowest / 1e6), median / first, peak / 1024 }'
     done
 }
@@ -57,18 +57,24 @@ warm_server() {
         'DROP TABLE warming' CHECKPOINT
 }
 
-# race CASE[:SHAPE]
-race() (
-    local name round i result time peak found expected=''
+# race CASE[:SHAPE[:ROWS]]
+race() {
+    local name shape rows
+    IFS=: read -r name shape rows <<<"$1"
+    SHAPE=${shape:-typed} ROWS=${rows:-$ROWS} race_case "$1" "$name"
+}
 
+# race_case LABEL CASE
+race_case() (
+    local round i result time peak found expected=''
     KEYED='' LABELS=() CALLS=()
-    IFS=: read -r name SHAPE <<<"$1"
-    SHAPE=${SHAPE:-typed}
-    mkdir "$SCRATCH/data"
+    mkdir -p "$SCRATCH"/{data,input}
+    # Cases in a row share their input, but the largest would not all fit on a disk.
+    find "$SCRATCH/input" -type f ! -name "$SHAPE.$ROWS.*csv" -delete
     run_sql 'DROP SCHEMA public CASCADE; CREATE SCHEMA public'
     create_types
     # shellcheck source=/dev/null
-    source "$ROOT/bench/cases/$name.sh"
+    source "$ROOT/bench/cases/$2.sh"
     rm -f "$SCRATCH"/times.*
     for ((round = 0; round < REPEATS; round++)); do
         for i in "${!LABELS[@]}"; do

@@ -8,6 +8,8 @@ metadata:
   name: tranche
 spec:
   replicas: 2
+  strategy:
+    type: Recreate # the repository is upgraded only once the earlier version's workers are gone
   selector:
     matchLabels: {app: tranche}
   template:

@@ -75,6 +75,9 @@ static bool pass_lines(const Splitter *self, Cursor *cursor, int64_t most, Error
     size_t len = self->format->by_lines(self->state, window.at, (size_t)MIN(most, window.end - window.at));
     const char *last = memrchr(window.at, '\n', len);
 
+    /* A CR at the very end may be half of a CRLF. */
+    if (!last && len > 0)
+        last = memrchr(window.at, '\r', len - 1);
     cursor_skip(cursor, last ? (size_t)(last + 1 - window.at) : 0);
     return true;
 }

@@ -15,7 +15,7 @@ BEGIN
         WHEN worker.heartbeat_at < pg_postmaster_start_time()
             THEN clock_timestamp() < pg_postmaster_start_time() + worker.lease
         WHEN clock_timestamp() >= worker.heartbeat_at + worker.lease THEN false
-        WHEN current_setting('tranche_presence.worker', true) = worker.worker_id::text THEN true
+        WHEN current_setting('tranche_presence.holds_' || worker.worker_id, true) = 'yes' THEN true
         ELSE NOT pg_try_advisory_xact_lock_shared(
             'tranche_worker'::regclass::oid::integer, tranche_lock_id(worker.worker_id))
     END;
@@ -33,10 +33,12 @@ LANGUAGE plpgsql SET search_path = tranche, pg_temp AS $$
 DECLARE
     me bigint := coalesce(nullif((p ->> 'worker')::bigint, 0), nextval('tranche_worker_worker_id_seq'));
     term interval := (p ->> 'lease_ms')::bigint * interval '1 ms';
+    class integer := 'tranche_worker'::regclass::oid::integer;
     known boolean := (p ->> 'worker') <> '0';
 BEGIN
-    IF pg_try_advisory_lock('tranche_worker'::regclass::oid::integer, tranche_lock_id(me)) THEN
-        PERFORM set_config('tranche_presence.worker', me::text, false);
+    -- This waits for those who only try the lock, but not for an earlier session of the worker's that still has it.
+    IF pg_try_advisory_xact_lock_shared(class, tranche_lock_id(me)) THEN
+        PERFORM pg_advisory_lock(class, tranche_lock_id(me)), set_config('tranche_presence.holds_' || me, 'yes', false);
     END IF;
     -- A heartbeat that a crash loses does no harm, and a slow disk must not make anyone look dead. But a new id
     -- must not be given out twice; that of a `run` reaches the disk with its launch.

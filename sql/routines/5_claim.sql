@@ -125,7 +125,7 @@ BEGIN
     WHERE step_execution_id = work.step_execution_id
     RETURNING step_name AS name, read_skip_count + process_skip_count + write_skip_count AS skipped INTO step;
     UPDATE tranche_step SET worker = p ->> 'name' WHERE step_execution_id = work.step_execution_id RETURNING * INTO own;
-    SELECT skipped, planned_by, CASE WHEN NOT p -> 'known_plans' @> to_jsonb(planned_by) THEN plan END AS plan
+    SELECT skipped, planned_by, CASE WHEN p -> 'known_plans' @> to_jsonb(planned_by) THEN NULL ELSE plan END AS plan
     INTO load FROM tranche_load WHERE load_id = own.load_id;
     IF work.phase = 'start' AND queue = 0 THEN
         SELECT sum(slots) INTO cluster_slots FROM tranche_worker AS worker WHERE serves AND tranche_lives(worker);

@@ -143,3 +143,23 @@ Test(skip, sample_with_bad_records_gives_its_listed_result)
                   "read=20 written=16 filtered=0 skipped=4");
     cr_assert_str_eq(stored_rejects(), "7:parse 9:parse 11:parse 17:conversion:22P02");
 }
+
+Test(skip, a_chunk_of_many_rejects_stores_all_of_them_or_none)
+{
+    g_autoptr(GString) text = g_string_new("id,name\n1,good\n");
+
+    sql(ROWS_TABLE);
+    for (int n = 0; n < 1700; n++)
+        g_string_append(text, "x,bad\n");
+    given_file("rows.csv", text->str);
+    assert_contains(assert_exit(1, import_rows("--skip-limit", "1699"))->out, "rows.csv:1702: ");
+    sql("ALTER TABLE tranche.tranche_reject ADD CONSTRAINT full_up CHECK (line < 1600)");
+    assert_exit(1, import_rows("--skip-limit", "1700"));
+    assert_query("SELECT count(*) FROM tranche.tranche_reject", "0");
+    sql("ALTER TABLE tranche.tranche_reject DROP CONSTRAINT full_up");
+
+    assert_counts(assert_exit(0, import_rows("--skip-limit", "1700")),
+                  "read=1701 written=1 filtered=0 skipped=1700");
+    assert_query("SELECT count(*), count(DISTINCT line) FROM tranche.tranche_reject", "1700|1700");
+    assert_query("SELECT skipped FROM tranche.tranche_load WHERE NOT discarded", "1700");
+}

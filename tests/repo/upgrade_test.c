@@ -19,3 +19,15 @@ Test(upgrade, a_half_loaded_file_of_version_1_is_resumed)
     assert_all_rows(600);
     assert_query("SELECT max(version) FROM tranche.tranche_migration", DB_LONG(migrate_latest()));
 }
+
+Test(upgrade, is_refused_while_a_process_uses_the_repository)
+{
+    assert_exit(0, tranche("migrate"));
+    sql("SELECT tranche.tranche_heartbeat('{\"worker\": 0, \"name\": \"elder\", \"slots\": 1, \"serves\": "
+        "true, "
+        "\"lease_ms\": 600000}'); DELETE FROM tranche.tranche_migration WHERE version > 1");
+
+    assert_contains(assert_exit(1, tranche("history"))->err, "elder still uses it");
+    sql("SELECT pg_advisory_unlock_all()");
+    assert_exit(0, tranche("history"));
+}

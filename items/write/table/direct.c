@@ -8,6 +8,7 @@
 #define LONGEST_PAUSE 32
 /* Looking for unchanged rows pays if more than one in this many is. */
 #define WORTH_PRUNING 4
+#define SAMPLED_ONE_IN 61
 
 /* Any other join would read the whole target for each chunk. */
 #define BY_INDEX "SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off"
@@ -41,12 +42,13 @@ static void plan_spool(Load *load, json_t *plan)
     context_set_string(plan, "merge", merge_insert(load, spool, "true"));
     if (load->mode != MODE_UPSERT)
         return;
-    const char *update = merge_update(load, spool, false);
+    const char *update = merge_update_or_insert(load, spool);
 
     context_set_string(plan, "keep_last", merge_keep_last(load, spool));
     if (!update || !context_string(plan, "copy"))
         return;
-    context_set_string(plan, "update", load_text(load, BY_INDEX "; %s", update));
+    context_set_string(plan, "upsert", update);
+    context_set_string(plan, "sample", merge_sample_unchanged(load, spool, SAMPLED_ONE_IN));
     context_set_string(plan, "prune", merge_drop_unchanged(load, spool));
 }
 
@@ -130,13 +132,11 @@ static Outcome end_attempt(const Write *write, Shortcut *shortcut, Outcome outco
     return outcome;
 }
 
-static Outcome run(const Write *write, const char *first, const char *then, uint64_t *rows, Error **error)
+static Outcome run(const Write *write, const char *first, const char *then, Error **error)
 {
     g_autofree char *statements = g_strconcat(first, "; ", then, NULL);
     g_autoptr(PGresult) result = PQexec(db_conn(write->db), statements);
 
-    if (rows)
-        *rows = g_ascii_strtoull(PQcmdTuples(result), NULL, 10);
     return refusal_judge(write->db, result, write->refusal, error);
 }
 
@@ -155,57 +155,37 @@ static Outcome try_copy(const Write *write, Error **error)
 }
 
 /* A feed often repeats most of yesterday's rows, and finding them is far cheaper than writing them again.
- * This takes those out of the spool, and out of `spooled`. */
-static Outcome prune(const Write *write, uint64_t *spooled, Error **error)
+ * This takes those out of the spool, if a sample has enough of them. */
+static bool prune(const Write *write, Error **error)
 {
-    const char *statement = context_string(write->plan, "prune");
-    uint64_t repeated = 0;
-    uint64_t unchanged = 0;
+    const json_t *plan = write->plan;
+    g_autofree char *sample = g_strconcat(BY_INDEX "; ", context_string(plan, "sample"), NULL);
+    g_autoptr(PGresult) unchanged = PQexec(db_conn(write->db), sample);
 
-    if (!statement || !is_due(&write->direct->many_unchanged))
-        return WRITE_OK;
-    Outcome outcome = run(write, "", context_string(write->plan, "keep_last"), &repeated, error);
+    if (!db_check(write->db, unchanged, error))
+        return false;
+    if ((uint32_t)PQntuples(unchanged) * SAMPLED_ONE_IN <= batch_count(write->batch) / WORTH_PRUNING)
+        return true;
+    g_autofree char *statements = g_strconcat(BY_ANY_JOIN "; ", context_string(plan, "keep_last"),
+                                              "; " BY_INDEX "; ", context_string(plan, "prune"), NULL);
 
-    if (outcome == WRITE_OK)
-        outcome = run(write, BY_INDEX, statement, &unchanged, error);
-    if (outcome == WRITE_OK && !db_exec(write->db, BY_ANY_JOIN, error))
-        outcome = WRITE_FAILED;
-    learn(&write->direct->many_unchanged, unchanged > *spooled / WORTH_PRUNING);
-    *spooled -= repeated + unchanged;
-    return outcome;
+    return db_exec(write->db, statements, error);
 }
 
-/* If as many rows were updated as are spooled, every key was known and came once. */
-static Outcome try_update(const Write *write, uint64_t spooled, Error **error)
+static Outcome try_upsert(const Write *write, Error **error)
 {
-    const char *update = context_string(write->plan, "update");
-    uint64_t updated;
+    const char *upsert = context_string(write->plan, "upsert");
 
-    if (!update || !is_due(&write->direct->all_known))
+    if (!upsert)
         return WRITE_REFUSED;
-    Outcome outcome = run(write, "SAVEPOINT attempt", update, &updated, error);
+    if (!prune(write, error))
+        return WRITE_FAILED;
+    Outcome outcome = WRITE_REFUSED;
 
-    if (outcome == WRITE_OK && updated != spooled) {
-        outcome = WRITE_REFUSED;
-        /* Known and new keys are mixed, and finding that out is dear. */
-        if (updated > 0)
-            write->direct->all_known.pause = LONGEST_PAUSE;
-    }
-    if (outcome == WRITE_OK) {
-        write->direct->all_new = (Shortcut){.wait = 1};
-        outcome = db_exec(write->db, BY_ANY_JOIN, error) ? WRITE_OK : WRITE_FAILED;
-    }
-    return end_attempt(write, &write->direct->all_known, outcome, error);
-}
-
-/* ON CONFLICT DO UPDATE fails on a key that comes twice. */
-static Outcome try_merge(const Write *write, Error **error)
-{
-    if (!context_string(write->plan, "update") || !is_due(&write->direct->no_repeats))
-        return WRITE_REFUSED;
-    return end_attempt(write, &write->direct->no_repeats,
-                       run(write, "SAVEPOINT attempt", context_string(write->plan, "merge"), NULL, error),
-                       error);
+    if (is_due(&write->direct->no_repeats))
+        outcome = end_attempt(write, &write->direct->no_repeats,
+                              run(write, "SAVEPOINT attempt", upsert, error), error);
+    return outcome == WRITE_FAILED || !db_exec(write->db, BY_ANY_JOIN, error) ? WRITE_FAILED : outcome;
 }
 
 static Outcome write_spooled(const Write *write, Error **error)
@@ -213,18 +193,13 @@ static Outcome write_spooled(const Write *write, Error **error)
     const char *keep_last = context_string(write->plan, "keep_last");
     Outcome outcome =
         send_copy(write->db, context_string(write->plan, "spool"), write->batch, 0, write->refusal, error);
-    uint64_t spooled = batch_count(write->batch);
 
-    if (outcome == WRITE_OK)
-        outcome = prune(write, &spooled, error);
     if (outcome != WRITE_OK)
         return outcome;
-    outcome = try_update(write, spooled, error);
-    if (outcome == WRITE_REFUSED)
-        outcome = try_merge(write, error);
-    if (outcome == WRITE_REFUSED)
-        outcome = run(write, keep_last ? keep_last : "", context_string(write->plan, "merge"), NULL, error);
-    return outcome;
+    outcome = try_upsert(write, error);
+    return outcome == WRITE_REFUSED
+               ? run(write, keep_last ? keep_last : "", context_string(write->plan, "merge"), error)
+               : outcome;
 }
 
 Outcome direct_write(Direct *direct, const Env *env, Batch batch, Refusal *refusal, Error **error)

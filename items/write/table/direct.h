@@ -8,8 +8,9 @@
  *     copy        takes rows whose keys are all new
  *     row         takes one row, as parameters
  *     spool       copies a large span into a temporary table, for
- *     prune       which takes out the rows that would change nothing,
- *     update      which takes rows whose keys are all known,
+ *     sample      which tells whether many would change nothing,
+ *     prune       which takes those out,
+ *     upsert      which takes rows whose keys all differ, and fails on others,
  *     merge       which takes any rows, but in an upsert each key once, and
  *     keep_last   which sees to that
  *     trial       inserts no rows and undoes that, if the table has statement triggers */
@@ -23,7 +24,7 @@ typedef struct {
 
 /* What one range has learned about its input. It starts as zeros. */
 typedef struct {
-    Shortcut all_new, many_unchanged, all_known, no_repeats;
+    Shortcut all_new, no_repeats;
 } Direct;
 
 Outcome direct_write(Direct *direct, const Env *env, Batch batch, Refusal *refusal, Error **error);

@@ -72,10 +72,10 @@ static const char *on_conflict(Load *load)
     return load_text(load, "%s UPDATE SET %s", clause, merge_each(load, updated, "@ = excluded.@", ", "));
 }
 
-static const char *insert(Load *load, const char *rows)
+static const char *insert(Load *load, const char *rows, const char *conflicts)
 {
     return load_text(load, "INSERT INTO %s AS t (%s) OVERRIDING SYSTEM VALUE %s%s", load->target->qualified,
-                     merge_each(load, load->fed, "@", ", "), rows, on_conflict(load));
+                     merge_each(load, load->fed, "@", ", "), rows, conflicts);
 }
 
 const char *merge_row(Load *load)
@@ -84,12 +84,13 @@ const char *merge_row(Load *load)
 
     for (guint i = 1; i <= load->fed->len; i++)
         g_string_append_printf(values, "$%u%s", i, i < load->fed->len ? ", " : ")");
-    return insert(load, values->str);
+    return insert(load, values->str, on_conflict(load));
 }
 
 const char *merge_nothing(Load *load)
 {
-    return insert(load, load_text(load, "SELECT %s WHERE false", merge_each(load, load->fed, "NULL", ", ")));
+    return insert(load, load_text(load, "SELECT %s WHERE false", merge_each(load, load->fed, "NULL", ", ")),
+                  on_conflict(load));
 }
 
 const char *merge_keep_last(Load *load, const char *source)
@@ -102,14 +103,18 @@ const char *merge_keep_last(Load *load, const char *source)
                      source, key, source, key, merge_each(load, load->key, "s.@ = l.@", " AND "));
 }
 
-const char *merge_insert(Load *load, const char *source, const char *condition)
+static const char *select_from(Load *load, const char *source, const char *condition)
 {
     bool ordered = load->mode == MODE_IGNORE || load->makes_ids || load->target->view ||
                    context_bool(load->target->rules, "triggers");
 
-    return insert(load,
-                  load_text(load, "SELECT %s FROM %s s WHERE %s%s", merge_each(load, load->fed, "s.@", ", "),
-                            source, condition, ordered ? " ORDER BY s." ORDINAL : ""));
+    return load_text(load, "SELECT %s FROM %s s WHERE %s%s", merge_each(load, load->fed, "s.@", ", "), source,
+                     condition, ordered ? " ORDER BY s." ORDINAL : "");
+}
+
+const char *merge_insert(Load *load, const char *source, const char *condition)
+{
+    return insert(load, select_from(load, source, condition), on_conflict(load));
 }
 
 /* This compares bytes: json has no equality, and 1.0 is not 1.00 to someone who reads the table. */
@@ -119,12 +124,24 @@ static const char *is_same(Load *load, const GPtrArray *columns)
                      merge_each(load, columns, "s.@", ", "));
 }
 
-const char *merge_drop_unchanged(Load *load, const char *source)
+static const char *is_unchanged(Load *load)
 {
     g_autoptr(GPtrArray) updated = updated_columns(load);
 
-    return load_text(load, "DELETE FROM %s s USING %s t WHERE %s AND %s", source, merge_only(load),
-                     merge_each(load, load->key, "t.@ = s.@", " AND "), is_same(load, updated));
+    return load_text(load, "%s AND %s", merge_each(load, load->key, "t.@ = s.@", " AND "),
+                     is_same(load, updated));
+}
+
+const char *merge_sample_unchanged(Load *load, const char *source, int one_in)
+{
+    return load_text(load, "SELECT FROM %s s, %s t WHERE s." ORDINAL " %% %d = 0 AND %s", source,
+                     merge_only(load), one_in, is_unchanged(load));
+}
+
+const char *merge_drop_unchanged(Load *load, const char *source)
+{
+    return load_text(load, "DELETE FROM %s s USING %s t WHERE %s", source, merge_only(load),
+                     is_unchanged(load));
 }
 
 const char *merge_update(Load *load, const char *source, bool only_changed)
@@ -138,4 +155,16 @@ const char *merge_update(Load *load, const char *source, bool only_changed)
     return load_text(load, "UPDATE %s t SET %s FROM %s s WHERE %s%s", merge_only(load),
                      merge_each(load, updated, "@ = s.@", ", "), source,
                      merge_each(load, load->key, "t.@ = s.@", " AND "), only_changed ? changed : "");
+}
+
+/* The planner takes an array for short, and so always hashes it. */
+const char *merge_update_or_insert(Load *load, const char *source)
+{
+    const char *update = merge_update(load, source, false);
+    const char *rest =
+        select_from(load, source, "s." ORDINAL " NOT IN (SELECT unnest(ARRAY(TABLE tranche_updated)))");
+
+    return update ? load_text(load, "WITH tranche_updated AS (%s RETURNING s." ORDINAL ") %s", update,
+                              insert(load, rest, ""))
+                  : NULL;
 }

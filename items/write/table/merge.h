@@ -36,5 +36,12 @@ const char *merge_insert(Load *load, const char *source, const char *condition);
 /* Updates the target from `source`. NULL if only the key is fed. */
 const char *merge_update(Load *load, const char *source, bool only_changed);
 
+/* An upsert without the cost of ON CONFLICT. It breaks the key's index if a key comes twice, or if someone
+ * else adds one meanwhile. NULL as for merge_update. */
+const char *merge_update_or_insert(Load *load, const char *source);
+
+/* Gives a row for each that merge_drop_unchanged would delete, of one in so many. */
+const char *merge_sample_unchanged(Load *load, const char *source, int one_in);
+
 /* Deletes from `source`, which holds each key once, the rows that the target already has just so. */
 const char *merge_drop_unchanged(Load *load, const char *source);

@@ -231,3 +231,30 @@ Test(table_modes, an_upsert_leaves_unchanged_rows_alone_and_the_last_record_stil
                  "trees.ctid ORDER BY id",
                  "8|birch\n1001|ash");
 }
+
+Test(table_modes, seeded_mixes_of_new_changed_unchanged_and_repeated_keys_upsert_as_row_by_row)
+{
+    for (int seed = 1; seed <= 6; seed++) {
+        g_autoptr(GRand) random = g_rand_new_with_seed((guint32)seed);
+        g_autoptr(GString) text = g_string_new("id,v\n");
+        g_autoptr(GString) singly = g_string_new(NULL);
+
+        sql("DROP TABLE IF EXISTS t, expected; CREATE TABLE t (id int PRIMARY KEY, v int);"
+            "INSERT INTO t SELECT generate_series(1, 2000, 2), 0;"
+            "CREATE TABLE expected (LIKE t INCLUDING ALL); INSERT INTO expected TABLE t");
+        for (int n = 1; n <= 2000; n++) {
+            int id =
+                g_rand_int_range(random, 0, 100 * seed) ? n : MAX(1, n - g_rand_int_range(random, 1, 50));
+            int v = seed % 2 ? n : 0;
+
+            g_string_append_printf(text, "%d,%d\n", id, id == n ? v : -n);
+            g_string_append_printf(
+                singly, "INSERT INTO expected VALUES (%d, %d) ON CONFLICT (id) DO UPDATE SET v = excluded.v;",
+                id, id == n ? v : -n);
+        }
+        sql(singly->str);
+
+        assert_exit(0, load(text->str, "'mode':'upsert'", .step = "'chunk':400"));
+        assert_query(ROWS, sql("SELECT * FROM expected ORDER BY 1"));
+    }
+}

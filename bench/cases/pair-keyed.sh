@@ -1,0 +1,3 @@
+# CSV into a table with a primary key, against psql alone.
+KEYED=yes
+source "$ROOT/bench/cases/pair.sh"
