@@ -59,9 +59,9 @@ warm_server() {
 
 # race CASE[:SHAPE[:ROWS]]
 race() {
-    local name shape rows
-    IFS=: read -r name shape rows <<<"$1"
-    SHAPE=${shape:-typed} ROWS=${rows:-$ROWS} race_case "$1" "$name"
+    local name given size
+    IFS=: read -r name given size <<<"$1"
+    SHAPE=${given:-typed} ROWS=${size:-$ROWS} race_case "$1" "$name"
 }
 
 # race_case LABEL CASE
