@@ -1,4 +1,9 @@
+#include "core/log.h"
 #include "repo/ledger.h"
+
+#include <inttypes.h>
+
+#define REMINDER_MS 60000
 
 static Phase phase_parse(const char *name)
 {
@@ -32,6 +37,8 @@ Lease *lease_new(json_t *document, json_t *plan)
         .stopping = context_bool(document, "stopping"),
         .losses = context_long(document, "losses", 0),
         .cluster_slots = context_long(document, "cluster_slots", 0),
+        .wait_reason = context_string(document, "wait_reason"),
+        .waited_ms = context_long(document, "waited_ms", 0),
         .step_id = context_long(document, "step_execution_id", 0),
         .step_name = context_string(document, "step_name"),
         .partition = context_long(document, "parent_id", 0) != 0,
@@ -57,4 +64,12 @@ void lease_free(Lease *lease)
     json_decref(lease->context);
     json_decref(lease->document);
     g_free(lease);
+}
+
+void lease_log_wait(const Lease *lease, int64_t wait_ms, const char *reason)
+{
+    if (g_strcmp0(lease->wait_reason, reason) != 0)
+        log_warn("waiting: %s", reason);
+    else if ((lease->waited_ms + wait_ms) / REMINDER_MS > lease->waited_ms / REMINDER_MS)
+        log_warn("waiting for %" PRId64 " s now: %s", lease->waited_ms / 1000, reason);
 }

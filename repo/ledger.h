@@ -39,6 +39,9 @@ typedef struct {
     int64_t losses;        /* owners lost since it last made progress */
     int64_t cluster_slots; /* of all living workers; 0 in a `run` */
 
+    const char *wait_reason; /* why it was postponed, if it has made no progress since; else NULL */
+    int64_t waited_ms;       /* for that reason */
+
     int64_t step_id;
     const char *step_name;
     bool partition;
@@ -57,6 +60,9 @@ Lease *lease_new(json_t *document, json_t *plan);
 void lease_free(Lease *lease);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Lease, lease_free)
 
+/* For the ledgers: logs a wait when it begins, and once a minute while it lasts. */
+void lease_log_wait(const Lease *lease, int64_t wait_ms, const char *reason);
+
 typedef struct {
     int64_t worker_id;
     const char *worker_name;
@@ -65,6 +71,11 @@ typedef struct {
     int64_t hint;   /* the work that the slot was sent, or 0 */
     bool pick_up;   /* failing that, take what waits */
 } Claimant;
+
+typedef struct {
+    Lease *lease;           /* NULL if there is nothing to do; the caller frees it */
+    int64_t due_id, due_ms; /* in that case: the postponed work that is due next, or 0, and how soon */
+} Claim;
 
 /* What one transaction adds to a step execution: an object with "step", "serial", "context", "counts",
  * "stretches" and "rejects", as the routine tranche_record takes it. */
@@ -113,8 +124,8 @@ struct Ledger {
      * "duplicate" and that answer's "created" or "refusal". */
     json_t *(*apply)(Ledger *, const JobState *, const Changes *, Error **);
 
-    /* Sets *lease to NULL if there is nothing to do. A slot that still owns work gets that again. */
-    bool (*claim)(Ledger *, const Claimant *, Lease **, Error **);
+    /* A slot that still owns work gets that again. */
+    bool (*claim)(Ledger *, const Claimant *, Claim *, Error **);
     json_t *(*list)(Ledger *, const Lease *, LedgerList, Error **);
     /* With one range the lease goes on; with several it ends. The plan must not change afterwards. */
     bool (*plan)(Ledger *, const Lease *, const LoadPlan *, Error **);
@@ -127,7 +138,10 @@ struct Ledger {
     bool (*finish)(Ledger *, const Lease *, const WorkResult *, Error **);
     /* Ends the lease and leaves the work to others. */
     bool (*release)(Ledger *, const Lease *, Error **);
-    /* For a shared lease whose files this process cannot see: the same, but for good. Sets *left, unless
+    /* Ends the lease, outside any transaction. Nobody gets the work for `wait_ms`, unless it is to stop.
+     * `reason` is what it waits for, in words that stay the same while that lasts; it is logged here. */
+    bool (*postpone)(Ledger *, const Lease *, int64_t wait_ms, const char *reason, Error **);
+    /* For a shared lease whose files this process cannot see: a release for good. Sets *left, unless
      * there is nobody to leave it to; then the lease goes on. */
     bool (*decline)(Ledger *, const Lease *, bool *left, Error **);
 

@@ -97,7 +97,7 @@ static void remember_plan(PostgresLedger *self, json_t *plan, int64_t planned_by
     plan_cache_put(self->plans, &self->last);
 }
 
-static bool claim(Ledger *ledger, const Claimant *claimant, Lease **lease, Error **error)
+static bool claim(Ledger *ledger, const Claimant *claimant, Claim *claimed, Error **error)
 {
     PostgresLedger *self = (PostgresLedger *)ledger;
     g_auto(KnownPlan) shared = plan_cache_get(self->plans);
@@ -111,8 +111,8 @@ static bool claim(Ledger *ledger, const Claimant *claimant, Lease **lease, Error
     const char *plan = context_string(document, "plan");
     int64_t planned_by = context_long(document, "planned_by", 0);
 
-    *lease = NULL;
-    if (json_object_size(document) == 0)
+    *claimed = (Claim){NULL, context_long(document, "due_id", 0), context_long(document, "due_ms", 0)};
+    if (!json_object_get(document, "work_id"))
         return document != NULL;
     if (plan) {
         g_autoptr(json_t) parsed = json_loads(plan, 0, NULL);
@@ -121,7 +121,7 @@ static bool claim(Ledger *ledger, const Claimant *claimant, Lease **lease, Error
     } else if (planned_by && planned_by == shared.planned_by) {
         known_plan_set(&self->last, shared.plan, planned_by);
     }
-    *lease = lease_new(g_steal_pointer(&document), planned_by ? self->last.plan : NULL);
+    claimed->lease = lease_new(g_steal_pointer(&document), planned_by ? self->last.plan : NULL);
     return true;
 }
 
@@ -189,6 +189,17 @@ static bool release(Ledger *ledger, const Lease *lease, Error **error)
     return perform(ledger, "release", under(lease, json_object()), CALL_PLAIN, error);
 }
 
+static bool postpone(Ledger *ledger, const Lease *lease, int64_t wait_ms, const char *reason, Error **error)
+{
+    json_t *argument = json_pack("{sI sI so}", "execution", (json_int_t)lease->execution_id, "wait_ms",
+                                 (json_int_t)wait_ms, "reason", storable(ledger, json_text(reason)));
+
+    if (!perform(ledger, "postpone", under(lease, argument), CALL_PLAIN, error))
+        return false;
+    lease_log_wait(lease, wait_ms, reason);
+    return true;
+}
+
 static bool decline(Ledger *ledger, const Lease *lease, bool *left, Error **error)
 {
     g_autoptr(json_t) answer =
@@ -236,6 +247,7 @@ static Ledger *open_handle(const RepoSettings *settings, PlanCache *plans)
         .commit = commit,
         .finish = finish,
         .release = release,
+        .postpone = postpone,
         .decline = decline,
         .reset = reset,
         .share = share,

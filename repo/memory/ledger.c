@@ -44,11 +44,30 @@ static json_t *start_step(MemoryStep *step, const char *worker)
                      (json_int_t)counts_skipped(&step->counts));
 }
 
-static bool claim(Ledger *ledger, const Claimant *claimant, Lease **lease, Error **error G_GNUC_UNUSED)
+/* Takes the first work that is due. Without any, says which will be. */
+static MemoryWork *take_due(Store *store, Claim *claimed)
+{
+    int64_t now_us = g_get_monotonic_time();
+
+    for (GList *link = store->waiting.head; link; link = link->next) {
+        MemoryWork *work = link->data;
+        int64_t due_ms = (work->due_us - now_us + G_TIME_SPAN_MILLISECOND - 1) / G_TIME_SPAN_MILLISECOND;
+
+        if (due_ms <= 0) {
+            g_queue_delete_link(&store->waiting, link);
+            return work;
+        }
+        if (!claimed->due_id || due_ms < claimed->due_ms)
+            *claimed = (Claim){NULL, work->id, due_ms};
+    }
+    return NULL;
+}
+
+static bool claim(Ledger *ledger, const Claimant *claimant, Claim *claimed, Error **error G_GNUC_UNUSED)
 {
     ENTER(ledger);
-    *lease = NULL;
-    if (!self->work && !(self->work = g_queue_pop_head(&store->waiting)))
+    *claimed = (Claim){0};
+    if (!self->work && !(self->work = take_due(store, claimed)))
         return true;
     MemoryStep *step = self->work->step;
     g_autoptr(json_t) document =
@@ -59,9 +78,14 @@ static bool claim(Ledger *ledger, const Claimant *claimant, Lease **lease, Error
 
     if (step)
         json_object_update_new(document, start_step(step, claimant->worker_name));
+    if (self->work->wait_reason) {
+        context_set_string(document, "wait_reason", self->work->wait_reason);
+        context_set_long(document, "waited_ms",
+                         (g_get_real_time() - self->work->waiting_since_us) / G_TIME_SPAN_MILLISECOND);
+    }
     json_object_update_missing(document, store->instance);
     json_object_update_missing(document, store->execution);
-    *lease = lease_new(json_deep_copy(document), step ? step->load->plan : NULL);
+    *claimed = (Claim){lease_new(json_deep_copy(document), step ? step->load->plan : NULL)};
     return true;
 }
 
@@ -105,6 +129,7 @@ static bool plan(Ledger *ledger, const Lease *lease G_GNUC_UNUSED, const LoadPla
                  Error **error G_GNUC_UNUSED)
 {
     ENTER(ledger);
+    g_clear_pointer(&self->work->wait_reason, g_free);
     if (!store_plan(store, self->work, load_plan))
         store_retire(store, g_steal_pointer(&self->work));
     return true;
@@ -141,6 +166,7 @@ static void store_checkpoint(Ledger *ledger, const Checkpoint *checkpoint)
     Counts counts = counts_from_json(json_object_get(checkpoint, "counts"));
     g_autoptr(json_t) stretches = json_deep_copy(json_object_get(checkpoint, "stretches"));
 
+    g_clear_pointer(&self->work->wait_reason, g_free);
     step->serial++;
     counts_add(&step->counts, &counts);
     json_decref(step->context);
@@ -208,6 +234,23 @@ static bool release(Ledger *ledger, const Lease *lease G_GNUC_UNUSED, Error **er
     return true;
 }
 
+static bool postpone(Ledger *ledger, const Lease *lease, int64_t wait_ms, const char *reason,
+                     Error **error G_GNUC_UNUSED)
+{
+    ENTER(ledger);
+    MemoryWork *work = g_steal_pointer(&self->work);
+
+    if (g_strcmp0(work->wait_reason, reason) != 0) {
+        g_free(work->wait_reason);
+        work->wait_reason = g_strdup(reason);
+        work->waiting_since_us = g_get_real_time();
+    }
+    work->due_us = store_is_stopping(store) ? 0 : g_get_monotonic_time() + wait_ms * G_TIME_SPAN_MILLISECOND;
+    g_queue_push_head(&store->waiting, work);
+    lease_log_wait(lease, wait_ms, reason);
+    return true;
+}
+
 static Ledger *share(const Ledger *ledger)
 {
     MemoryLedger *other = g_new(MemoryLedger, 1);
@@ -221,7 +264,7 @@ static void free_ledger(Ledger *ledger)
     MemoryLedger *self = (MemoryLedger *)ledger;
 
     json_decref(self->held);
-    g_free(self->work);
+    memory_work_free(self->work);
     store_unref(self->store);
     g_free(self);
 }
@@ -241,6 +284,7 @@ Ledger *ledger_new_memory(void)
          .commit = commit,
          .finish = finish,
          .release = release,
+         .postpone = postpone,
          .reset = reset,
          .share = share,
          .free = free_ledger},

@@ -45,7 +45,7 @@ static void store_clear(void *memory)
     g_ptr_array_unref(store->steps);
     g_ptr_array_unref(store->flow_steps);
     g_ptr_array_unref(store->loads);
-    g_queue_clear_full(&store->waiting, g_free);
+    g_queue_clear_full(&store->waiting, memory_work_free);
     g_mutex_clear(&store->lock);
 }
 
@@ -164,5 +164,12 @@ void store_retire(Store *store, MemoryWork *work)
     if (step && step->manager && step->manager->held.length > 0)
         g_queue_push_tail(&store->waiting, g_queue_pop_head(&step->manager->held));
     store_increment(store->execution, "news");
+    memory_work_free(work);
+}
+
+void memory_work_free(void *work)
+{
+    if (work)
+        g_free(((MemoryWork *)work)->wait_reason);
     g_free(work);
 }

@@ -34,8 +34,13 @@ typedef struct MemoryStep {
 typedef struct {
     int64_t id;
     const char *phase;
-    MemoryStep *step; /* NULL to identify */
+    MemoryStep *step;         /* NULL to identify */
+    char *wait_reason;        /* why it was postponed, until it makes progress */
+    int64_t waiting_since_us; /* by the wall clock */
+    int64_t due_us;           /* by the monotonic one */
 } MemoryWork;
+
+void memory_work_free(void *work);
 
 typedef struct {
     GMutex lock;

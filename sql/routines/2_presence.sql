@@ -170,7 +170,8 @@ BEGIN
         'taken', taken,
         'waiting', (
             SELECT count(*) FROM (
-                SELECT FROM tranche_work WHERE runner = 0 AND owner IS NULL AND NOT held LIMIT 1000) AS w),
+                SELECT FROM tranche_work WHERE runner = 0 AND owner IS NULL AND NOT held AND due_at <= now()
+                LIMIT 1000) AS w),
         'orphaned', (
             SELECT jsonb_agg(job_execution_id) FROM tranche_execution
             WHERE stage <> 'ended' AND runner = ANY (runners) AND runner <> ALL (living)),

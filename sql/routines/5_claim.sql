@@ -29,7 +29,7 @@ END $$;
 CREATE OR REPLACE FUNCTION tranche.tranche_suits(work tranche.tranche_work, me bigint) RETURNS boolean
 LANGUAGE plpgsql AS $$
 BEGIN
-    RETURN NOT (tranche_is_suspect(work.losses) AND tranche_has_suspect(me))
+    RETURN work.due_at <= now() AND NOT (tranche_is_suspect(work.losses) AND tranche_has_suspect(me))
         AND (work.blind = '{}' OR tranche_may_retry(work, me));
 END $$;
 
@@ -89,6 +89,7 @@ END $$;
 
 -- Gives a slot work under a new epoch: what it already owns, since it cannot know how its last transaction
 -- ended; else the work it was sent; else what waits. The plan is left out if it is among the "known_plans".
+-- Without any, it tells which postponed work is due next.
 CREATE OR REPLACE FUNCTION tranche.tranche_claim(p jsonb) RETURNS json
 LANGUAGE plpgsql SET search_path = tranche, pg_temp AS $$
 DECLARE
@@ -108,11 +109,15 @@ BEGIN
     ELSIF queue = 0 THEN
         work.work_id := tranche_choose(me, (p ->> 'hint')::bigint, (p ->> 'pick_up')::boolean);
     ELSE
-        SELECT work_id INTO work.work_id FROM tranche_work WHERE runner = queue AND owner IS NULL AND NOT held
+        SELECT work_id INTO work.work_id FROM tranche_work
+        WHERE runner = queue AND owner IS NULL AND NOT held AND due_at <= now()
         ORDER BY runner, job_name, work_id LIMIT 1 FOR UPDATE SKIP LOCKED;
     END IF;
     IF work.work_id IS NULL THEN
-        RETURN '{}';
+        RETURN coalesce((
+            SELECT json_build_object('due_id', work_id, 'due_ms', ceil(extract(epoch FROM due_at - now()) * 1000)::bigint)
+            FROM tranche_work WHERE runner = queue AND owner IS NULL AND wait_reason IS NOT NULL AND due_at > now()
+            ORDER BY runner, due_at LIMIT 1), '{}');
     END IF;
     UPDATE tranche_work SET owner = me, slot = (p ->> 'slot')::integer, epoch = nextval('tranche_epoch')
     WHERE work_id = work.work_id AND epoch IS NOT DISTINCT FROM work.epoch RETURNING * INTO work;
@@ -132,7 +137,9 @@ BEGIN
     END IF;
     RETURN json_build_object(
         'work_id', work.work_id, 'epoch', work.epoch, 'phase', work.phase, 'runner', work.runner, 'losses', work.losses,
-        'more', EXISTS (SELECT FROM tranche_work WHERE runner = work.runner AND owner IS NULL AND NOT held),
+        'more', EXISTS (
+            SELECT FROM tranche_work WHERE runner = work.runner AND owner IS NULL AND NOT held AND due_at <= now()),
+        'wait_reason', work.wait_reason, 'waited_ms', (extract(epoch FROM now() - work.waiting_since) * 1000)::bigint,
         'cluster_slots', cluster_slots,
         'job_name', work.job_name, 'job_instance_id', execution.job_instance_id, 'job_execution_id', work.job_execution_id,
         'definition', execution.definition, 'parameters', tranche_parameters(work.job_execution_id),
@@ -167,8 +174,8 @@ BEGIN
     IF NOT FOUND THEN
         RAISE USING errcode = 'TR001', message = 'the work has been taken over';
     END IF;
-    IF work.losses > 0 THEN
-        UPDATE tranche_work SET losses = 0 WHERE work_id = work.work_id;
+    IF work.losses > 0 OR work.wait_reason IS NOT NULL THEN
+        UPDATE tranche_work SET losses = 0, wait_reason = NULL, waiting_since = NULL WHERE work_id = work.work_id;
     END IF;
     RETURN work;
 END $$;
@@ -237,6 +244,25 @@ DECLARE
 BEGIN
     UPDATE tranche_work SET owner = NULL, slot = NULL, epoch = NULL, queued_at = now() WHERE work_id = work.work_id;
     PERFORM tranche_announce(work);
+    RETURN '{}';
+END $$;
+
+-- Leaves work without an owner for "wait_ms". A stop that comes later cancels it; after an earlier one it is due
+-- at once. The lock rules out one that comes in between.
+CREATE OR REPLACE FUNCTION tranche.tranche_postpone(p jsonb) RETURNS jsonb
+LANGUAGE plpgsql SET search_path = tranche, pg_temp AS $$
+DECLARE
+    work tranche_work;
+BEGIN
+    PERFORM FROM batch_job_execution WHERE job_execution_id = (p ->> 'execution')::bigint FOR SHARE;
+    work := tranche_fence(p);
+    UPDATE tranche_work
+    SET owner = NULL, slot = NULL, epoch = NULL, losses = work.losses, wait_reason = p ->> 'reason',
+        waiting_since = CASE WHEN work.wait_reason = p ->> 'reason' THEN work.waiting_since ELSE now() END,
+        (due_at, queued_at) = (
+            SELECT due, due FROM (VALUES (now() + CASE WHEN tranche_is_stopping(work.job_execution_id) THEN 0
+                ELSE (p ->> 'wait_ms')::bigint END * interval '1 ms')) AS next (due))
+    WHERE work_id = work.work_id;
     RETURN '{}';
 END $$;
 

@@ -24,13 +24,40 @@ struct Pool {
     GCond offered, closing;
     Slot *slots;
     int started, idle;
-    int engaged;        /* slots that own work */
-    GQueue offers;      /* of work ids */
-    bool missed;        /* work has come since a slot last began to look */
-    int64_t roll_calls; /* each has every idle slot ask for what it owns */
+    int engaged;            /* slots that own work */
+    GQueue offers;          /* of work ids */
+    bool missed;            /* work has come since a slot last began to look */
+    int64_t roll_calls;     /* each has every idle slot ask for what it owns */
+    int64_t due_id, due_us; /* the postponed work that is due next, or 0 */
     Halt draining;
     Error *fault;
 };
+
+/* Under the lock: waits for a signal, or offers postponed work as it comes due. */
+static void await_signal(Pool *pool)
+{
+    if (!pool->due_id) {
+        g_cond_wait(&pool->offered, &pool->lock);
+    } else if (g_get_monotonic_time() < pool->due_us) {
+        g_cond_wait_until(&pool->offered, &pool->lock, pool->due_us);
+    } else {
+        g_queue_push_tail(&pool->offers, GSIZE_TO_POINTER(pool->due_id));
+        pool->due_id = 0;
+    }
+}
+
+static void note_due(Pool *pool, const Claim *claim)
+{
+    int64_t due_us = g_get_monotonic_time() + claim->due_ms * G_TIME_SPAN_MILLISECOND;
+
+    g_mutex_lock(&pool->lock);
+    if (!pool->due_id || due_us < pool->due_us) {
+        pool->due_id = claim->due_id;
+        pool->due_us = due_us;
+        g_cond_broadcast(&pool->offered);
+    }
+    g_mutex_unlock(&pool->lock);
+}
 
 /* Waits until there is reason to look for work. False when the slot should end. */
 static bool await_offer(Pool *pool, int64_t *hint)
@@ -41,7 +68,7 @@ static bool await_offer(Pool *pool, int64_t *hint)
     pool->idle++;
     while (!pool->draining && !pool->missed && g_queue_is_empty(&pool->offers) &&
            roll_calls == pool->roll_calls)
-        g_cond_wait(&pool->offered, &pool->lock);
+        await_signal(pool);
     pool->idle--;
     pool->missed = false;
     *hint = (int64_t)GPOINTER_TO_SIZE(g_queue_pop_head(&pool->offers));
@@ -121,10 +148,13 @@ static Executed execute(Slot *slot, Executor *executor, Ledger *ledger, Lease *l
 /* A slot that was waiting to try its work again hands it over before it ends. */
 static void hand_over(Slot *slot, Executor *executor, Ledger *ledger, Claimant claimant)
 {
-    g_autoptr(Lease) lease = NULL;
+    Claim claim = {0};
 
     claimant.pick_up = false;
-    if (ledger->claim(ledger, &claimant, &lease, NULL) && lease)
+    ledger->claim(ledger, &claimant, &claim, NULL);
+    g_autoptr(Lease) lease = claim.lease;
+
+    if (lease)
         execute(slot, executor, ledger, lease);
 }
 
@@ -142,16 +172,20 @@ static void *run_slot(void *data)
     Executed last = {.over = true};
 
     for (bool open = await_offer(pool, &claimant.hint); open;) {
-        g_autoptr(Lease) lease = NULL;
         g_autoptr(Error) cause = NULL;
+        Claim claim;
 
-        if (!ledger->claim(ledger, &claimant, &lease, &cause)) {
+        if (!ledger->claim(ledger, &claimant, &claim, &cause)) {
             ledger->reset(ledger);
             open = pause_for(pool, outage_failed(&outage, cause));
             note_fault(pool, outage_is_fault(&outage) ? cause : NULL);
             continue;
         }
+        g_autoptr(Lease) lease = claim.lease;
+
         outage_over(&outage);
+        if (claim.due_id)
+            note_due(pool, &claim);
         claimant.hint = 0;
         engage(slot, lease != NULL, lease && lease->more);
         last = lease ? execute(slot, executor, ledger, lease) : (Executed){.over = true};
