@@ -46,6 +46,11 @@ void ending_set(Ending *ending, Status status, const char *exit_code, const char
     *ending = next;
 }
 
+const char *exit_code_passed_on(const char *exit_code)
+{
+    return g_strcmp0(exit_code, EXIT_REFUSED) == 0 ? EXIT_REFUSED : NULL;
+}
+
 void ending_clear(Ending *ending)
 {
     g_clear_pointer(&ending->exit_code, g_free);

@@ -174,7 +174,7 @@ static Executed handle_error(Executor *executor, const Work *work, const Error *
                  executor->retry_limit);
         return (Executed){.wait_ms = backoff_ms(RETRY_BACKOFF, executor->retries)};
     }
-    ending_set(ending, STATUS_FAILED, NULL, cause->message);
+    ending_set(ending, STATUS_FAILED, kind == ERROR_REFUSED ? EXIT_REFUSED : NULL, cause->message);
 
     Executed executed = conclude(executor, lease);
 

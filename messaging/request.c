@@ -1,5 +1,6 @@
 #include "messaging/request.h"
 
+#include "engine/manager/launch.h"
 #include "items/settings.h"
 
 #include <inttypes.h>
@@ -12,6 +13,7 @@ const Setting REQUEST_SETTINGS[] = {
     {"request_id", SETTING_LITERAL, "A request is acted on once, however often it is sent under this id."},
     {"next", SETTING_BOOL, "Launch with the next `run.id`."},
     {"again", SETTING_BOOL, "Launch even if the instance is complete or the file was loaded before."},
+    {.members = ANSWER_SETTINGS},
     {0},
 };
 

@@ -64,6 +64,9 @@ import) flags+=(
     '*--set=[Any setting of the reader, such as encoding=latin1 or type=fixed.]:value:_files'
     '--next[Launch a new instance, with the next run.id.]'
     '--again[Launch even if the instance is complete or the file was loaded before.]'
+    '--from-start[Forget the checkpoints and rejects of unfinished steps, and load all.]'
+    '--resume[Go on from the checkpoints, though the table or the job has changed.]'
+    '--duplicates=[What to do with records that an earlier file has loaded.]:value:(load skip)'
     ) ;;
 export) flags+=(
     '--query=[Export this query'\''s rows instead of a table'\''s.]:value:_files'
@@ -73,6 +76,8 @@ export) flags+=(
     '*--set=[Any setting of the writer, such as delimiter=; or dialect=spreadsheet.]:value:_files'
     '--next[Launch a new instance, with the next run.id.]'
     '--again[Launch even if the instance is complete or the file was loaded before.]'
+    '--from-start[Forget the checkpoints and rejects of unfinished steps, and load all.]'
+    '--resume[Go on from the checkpoints, though the table or the job has changed.]'
     ) ;;
 init) flags+=(
     '*--set=[Any setting of the reader, such as encoding=latin1 or header=false.]:value:_files'
@@ -80,6 +85,9 @@ init) flags+=(
 run) flags+=(
     '--next[Launch a new instance, with the next run.id.]'
     '--again[Launch even if the instance is complete or the file was loaded before.]'
+    '--from-start[Forget the checkpoints and rejects of unfinished steps, and load all.]'
+    '--resume[Go on from the checkpoints, though the table or the job has changed.]'
+    '--duplicates=[What to do with records that an earlier file has loaded.]:value:(load skip)'
     '--skip-limit=[Set aside up to N bad records a step, or "unlimited".]:value:_files'
     ) ;;
 submit) flags+=(
@@ -87,6 +95,9 @@ submit) flags+=(
     '--request-id=[Act on the request once, however often it is sent under this id.]:value:_files'
     '--next[Launch a new instance, with the next run.id.]'
     '--again[Launch even if the instance is complete or the file was loaded before.]'
+    '--from-start[Forget the checkpoints and rejects of unfinished steps, and load all.]'
+    '--resume[Go on from the checkpoints, though the table or the job has changed.]'
+    '--duplicates=[What to do with records that an earlier file has loaded.]:value:(load skip)'
     ) ;;
 status) flags+=(
     '--watch[Keep showing it\: until the execution ends or, without an ID, until a signal comes.]'
@@ -103,6 +114,9 @@ rejects) flags+=(
 restart) flags+=(
     '--skip-limit=[Set aside up to N bad records a step, or "unlimited".]:value:_files'
     '--again[Go on even if that puts old data over a newer load.]'
+    '--from-start[Forget the checkpoints and rejects of unfinished steps, and load all.]'
+    '--resume[Go on from the checkpoints, though the table or the job has changed.]'
+    '--duplicates=[What to do with records that an earlier file has loaded.]:value:(load skip)'
     '--no-wait[If the workers take it, return at once.]'
     ) ;;
 purge) flags+=(

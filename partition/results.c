@@ -3,7 +3,8 @@
 bool partitions_conclude(const StepState *manager, bool stopping, Changes *changes, Ending *ending)
 {
     if (manager->worst_status != STATUS_COMPLETED) {
-        ending_set(ending, manager->worst_status, NULL, manager->worst_message);
+        ending_set(ending, manager->worst_status, exit_code_passed_on(manager->worst_exit_code),
+                   manager->worst_message);
     } else if (!manager->publishes) {
         ending_set(ending, STATUS_COMPLETED, manager->load_skipped ? EXIT_WITH_SKIPS : NULL, NULL);
     } else if (stopping) {

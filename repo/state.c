@@ -28,6 +28,7 @@ static StepState step_from_json(const json_t *step)
         .partitions_ended = json_is_object(ended),
         .worst_status =
             json_is_object(worst) ? status_parse(context_string(worst, "status")) : STATUS_COMPLETED,
+        .worst_exit_code = context_string(worst, "exit_code"),
         .worst_message = context_string(worst, "exit_message"),
     };
 }

@@ -24,7 +24,7 @@ typedef struct {
     /* Of a manager step that has nothing left to wait for. */
     bool partitions_ended;
     Status worst_status;
-    const char *worst_message;
+    const char *worst_exit_code, *worst_message;
 } StepState;
 
 typedef struct {

@@ -38,7 +38,7 @@ bool desk_launch(const Desk *desk, Ledger *ledger, const Request *request, Launc
     g_autoptr(Error) cause = NULL;
     g_autoptr(json_t) body = request_check(request->body, &cause);
     g_autoptr(Job) job = body ? catalog_find(desk->catalog, name, &cause) : NULL;
-    const Launch wish = {
+    Launch wish = {
         .job = job,
         .arguments = json_object_get(body, "parameters"),
         .reach = {desk->data_folder, true, desk->buckets},
@@ -48,6 +48,7 @@ bool desk_launch(const Desk *desk, Ledger *ledger, const Request *request, Launc
         .origin = request->origin,
     };
 
+    launch_take_answers(&wish, body);
     *launched = (Launched){0};
     if (job)
         return desk_admit(desk, ledger, &wish, launched, error);

@@ -13,6 +13,22 @@ typedef struct {
  * partition. */
 static GPrivate last_parsed = G_PRIVATE_INIT((GDestroyNotify)definition_free);
 
+static const char *const DUPLICATES_NAMES[] = {[DUPLICATES_LOAD] = "load", [DUPLICATES_SKIP] = "skip"};
+
+const char *duplicates_name(Duplicates duplicates)
+{
+    return DUPLICATES_NAMES[duplicates];
+}
+
+Duplicates duplicates_parse(const char *name)
+{
+    Duplicates duplicates = DUPLICATES_SKIP;
+
+    while (duplicates > DUPLICATES_ASK && g_strcmp0(name, DUPLICATES_NAMES[duplicates]) != 0)
+        duplicates--;
+    return duplicates;
+}
+
 char *definition_format(const Definition *definition)
 {
     const Job *job = definition->job;
@@ -24,6 +40,10 @@ char *definition_format(const Definition *definition)
     context_set_string(document, "buckets", definition->reach.buckets);
     context_set_string(document, "arrived_at", definition->arrival.path);
     context_set_string(document, "located_at", definition->arrival.location);
+    context_set_bool(document, "from_start", definition->from_start);
+    context_set_bool(document, "resume", definition->resume);
+    context_set_string(document, "duplicates", duplicates_name(definition->duplicates));
+    context_set_bool(document, "created", definition->created);
     return json_format(document);
 }
 
@@ -46,7 +66,11 @@ static ParsedDefinition *parse(const char *text, Error **error)
           context_string(document, "buckets")},
          json_object_get(document, "given"),
          context_bool(document, "restart"),
-         {context_string(document, "arrived_at"), context_string(document, "located_at")}},
+         {context_string(document, "arrived_at"), context_string(document, "located_at")},
+         .from_start = context_bool(document, "from_start"),
+         .resume = context_bool(document, "resume"),
+         .duplicates = duplicates_parse(context_string(document, "duplicates")),
+         .created = context_bool(document, "created")},
         g_strdup(text),
         json_incref(document),
         job,

@@ -25,6 +25,12 @@ typedef struct {
     const json_t *given; /* an object whose keys are the parameters that the asker gave */
     bool restart;        /* someone named this execution's predecessor, rather than launching the job again */
     Arrival arrival;
+
+    /* What the asker chose for this execution alone. */
+    bool from_start; /* unfinished steps forget their checkpoints and rejects */
+    bool resume;     /* they go on from their checkpoints, whatever has changed */
+    Duplicates duplicates;
+    bool created; /* the asker has just made the job's table */
 } Definition;
 
 /* Free it with g_free. */

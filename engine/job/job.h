@@ -15,6 +15,13 @@ typedef enum {
     HOOK_COUNT,
 } Hook;
 
+/* What to do with records that an earlier load has committed. */
+typedef enum {
+    DUPLICATES_ASK,
+    DUPLICATES_LOAD,
+    DUPLICATES_SKIP,
+} Duplicates;
+
 typedef struct {
     char *name;
     char *place;         /* such as steps[1] */
@@ -39,6 +46,10 @@ typedef struct {
 extern const Setting JOB_SETTINGS[], STEP_SETTINGS[];
 /* The part of STEP_SETTINGS that is filled in when a step runs. */
 extern const Setting TUNING_SETTINGS[];
+
+/* "load" or "skip"; DUPLICATES_ASK is NULL, and is what any other text parses as. */
+const char *duplicates_name(Duplicates duplicates);
+Duplicates duplicates_parse(const char *name);
 
 /* Reads and checks a job file. */
 Job *job_load(const char *path, Error **error);

@@ -40,9 +40,11 @@ static bool proceed(const Job *job, const JobState *state, Changes *changes, End
         ending_set(ending, STATUS_COMPLETED, EXIT_NOOP, execution->verdict_message);
         return true;
     }
-    return flow_advance(job, state,
-                        status_parse(verdict) == STATUS_FAILED ? execution->verdict_message : NULL, changes,
-                        ending);
+    if (status_parse(verdict) == STATUS_COMPLETED)
+        ending_set(ending, STATUS_COMPLETED, NULL, NULL);
+    else
+        ending_set(ending, STATUS_FAILED, verdict, execution->verdict_message);
+    return flow_advance(job, state, changes, ending);
 }
 
 static void decide_next(const Job *job, const JobState *state, Changes *changes)

@@ -119,7 +119,7 @@ static bool visit_hooks(Walk *walk, const Flow *hooks, bool always, bool after_f
         if (!visit_execution(walk, hooks->pdata[i], always, after_failure, &own))
             return false;
         if (own.status != STATUS_COMPLETED) {
-            ending_set(ending, own.status, NULL, own.message);
+            ending_set(ending, own.status, exit_code_passed_on(own.exit_code), own.message);
             break;
         }
     }
@@ -151,7 +151,7 @@ static bool visit_branches(Walk *walk, const Step *step, bool after_failure, End
         if (!visit_flow(walk, step->branches->pdata[i], 0, after_failure, &own))
             ended = false;
         else if (own.status > ending->status)
-            ending_set(ending, own.status, NULL, own.message);
+            ending_set(ending, own.status, exit_code_passed_on(own.exit_code), own.message);
     }
     return ended;
 }
@@ -174,9 +174,13 @@ static bool visit_step(Walk *walk, const Step *step, bool after_failure, Ending 
 static Route choose_route(const Flow *flow, guint at, const Ending *result, char **why)
 {
     const Step *step = flow->pdata[at];
-    const char *target = route_match(step, result->exit_code);
+    const json_t *rules = json_object_get(step->settings, "on");
+    /* A refusal is a failure, unless a rule names it. */
+    bool refused = result->status == STATUS_FAILED && strcmp(result->exit_code, EXIT_REFUSED) == 0 &&
+                   !json_object_get(rules, EXIT_REFUSED);
+    const char *target = route_match(step, refused ? status_name(STATUS_FAILED) : result->exit_code);
 
-    if (!json_object_get(step->settings, "on")) {
+    if (!rules) {
         if (result->status != STATUS_COMPLETED)
             return (Route){ROUTE_FAIL, -1};
         return at + 1 < flow->len ? (Route){ROUTE_STEP, (int)at + 1} : (Route){ROUTE_END, -1};
@@ -188,7 +192,7 @@ static Route choose_route(const Flow *flow, guint at, const Ending *result, char
 
 static bool visit_flow(Walk *walk, const Flow *flow, guint first, bool after_failure, Ending *ending)
 {
-    g_autofree char *failure = NULL;
+    g_auto(Ending) failure = {0}; /* the first */
 
     for (guint at = first;;) {
         g_autofree char *why = NULL;
@@ -197,9 +201,9 @@ static bool visit_flow(Walk *walk, const Flow *flow, guint first, bool after_fai
             return false;
         if (ending->status != STATUS_COMPLETED && ending->status != STATUS_FAILED)
             return true;
-        if (ending->status == STATUS_FAILED && !failure)
-            failure = g_strdup(ending->message);
-        after_failure |= failure != NULL;
+        if (ending->status == STATUS_FAILED && !failure.message)
+            ending_set(&failure, STATUS_FAILED, exit_code_passed_on(ending->exit_code), ending->message);
+        after_failure |= failure.message != NULL;
 
         Route route = choose_route(flow, at, ending, &why);
 
@@ -208,10 +212,10 @@ static bool visit_flow(Walk *walk, const Flow *flow, guint first, bool after_fai
             at = (guint)route.step;
             continue;
         case ROUTE_END:
-            ending_set(ending, STATUS_COMPLETED, NULL, failure);
+            ending_set(ending, STATUS_COMPLETED, NULL, failure.message);
             return true;
         case ROUTE_FAIL:
-            ending_set(ending, STATUS_FAILED, NULL, failure ? failure : why);
+            ending_set(ending, STATUS_FAILED, failure.exit_code, failure.message ? failure.message : why);
             return true;
         case ROUTE_STOP:
             changes_export(walk->changes, RESTART_AT, ((const Step *)flow->pdata[route.step])->name);
@@ -235,8 +239,7 @@ static bool visit_job(Walk *walk, const Job *job, const JobState *state, Ending 
     return visit_closing_hooks(walk, job->hooks, false, false, ending);
 }
 
-bool flow_advance(const Job *job, const JobState *state, const char *refusal, Changes *changes,
-                  Ending *ending)
+bool flow_advance(const Job *job, const JobState *state, Changes *changes, Ending *ending)
 {
     g_autoptr(GHashTable) histories = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, history_free);
     Walk walk = {changes, histories, .stopping = state->execution.status > STATUS_STARTED};
@@ -251,7 +254,6 @@ bool flow_advance(const Job *job, const JobState *state, const char *refusal, Ch
         else
             history->earlier = step;
     }
-    ending_set(ending, refusal ? STATUS_FAILED : STATUS_COMPLETED, NULL, refusal);
     if (!visit_job(&walk, job, state, ending))
         return false;
     if (ending->status == STATUS_UNKNOWN)

@@ -5,7 +5,6 @@
 #include "engine/job/job.h"
 #include "repo/state.h"
 
-/* Asks for whatever can start now. Returns whether the execution is over, and then sets `ending`. If
- * `refusal` is not NULL, the job has failed for that reason before its first step. */
-bool flow_advance(const Job *job, const JobState *state, const char *refusal, Changes *changes,
-                  Ending *ending);
+/* Asks for whatever can start now. Returns whether the execution is over, and then sets `ending`, which
+ * comes in as COMPLETED, or as the failure that befell the job before its first step. */
+bool flow_advance(const Job *job, const JobState *state, Changes *changes, Ending *ending);

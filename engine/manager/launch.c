@@ -15,8 +15,23 @@
 
 static const char *const REFUSAL_CODES[] = {
     [ERROR_FAILED] = "failed",     [ERROR_USAGE] = "invalid",   [ERROR_NOT_FOUND] = "unknown_job",
-    [ERROR_COMPLETE] = "complete", [ERROR_RUNNING] = "running",
+    [ERROR_COMPLETE] = "complete", [ERROR_RUNNING] = "running", [ERROR_REFUSED] = "refused",
 };
+
+const Setting ANSWER_SETTINGS[] = {
+    {"from_start", SETTING_BOOL, "Forget the checkpoints and rejects of unfinished steps, and load all."},
+    {"resume", SETTING_BOOL, "Go on from the checkpoints, though the table or the job has changed."},
+    {"duplicates", SETTING_LITERAL,
+     "Whether to `load` or `skip` the records that an earlier file has loaded.", .choices = "load|skip"},
+    {0},
+};
+
+void launch_take_answers(Launch *request, const Context *settings)
+{
+    request->from_start = context_bool(settings, "from_start");
+    request->resume = context_bool(settings, "resume");
+    request->duplicates = duplicates_parse(context_string(settings, "duplicates"));
+}
 
 const char *refusal_code(ErrorKind kind)
 {
@@ -137,6 +152,17 @@ bool launch_refuse(Ledger *ledger, const Launch *request, const char *job_name, 
 static bool attempt(Ledger *ledger, JobKey key, Decide *decide, Candidate candidate, Launched *launched,
                     Error **error)
 {
+    const Launch *request = candidate.request;
+    Definition definition = *candidate.definition;
+
+    if (request->from_start && request->resume)
+        return error_set(error, ERROR_USAGE, "give either --from-start or --resume");
+    definition.from_start = request->from_start;
+    definition.resume = request->resume;
+    definition.duplicates = request->duplicates;
+    definition.created = request->created;
+    candidate.definition = &definition;
+
     g_autofree char *missing = NULL;
     g_autoptr(Context) stamps = stamp_files(candidate.definition, candidate.parameters, &missing);
     g_auto(Decision) decision = {0};

@@ -15,7 +15,15 @@ typedef struct {
     const char *origin;     /* which message brought the request, or NULL */
     bool in_order;          /* unless the job has a "concurrency", it waits for all earlier executions */
     Arrival arrival;
+    bool from_start, resume, created; /* as in Definition */
+    Duplicates duplicates;
 } Launch;
+
+/* The answers to a refusal, which every request to launch or restart may hold. */
+extern const Setting ANSWER_SETTINGS[];
+
+/* Copies them from settings that have been checked against that table. */
+void launch_take_answers(Launch *request, const Context *settings);
 
 typedef struct {
     int64_t execution_id; /* the new one; after a refusal the one that is in the way, or 0 */
@@ -42,6 +50,7 @@ bool launch_refuse(Ledger *ledger, const Launch *request, const char *job_name, 
 /* Whether a launch that ended with this error, or with NULL, has its answer and need not come again. */
 bool launch_is_answered(const Launch *request, const Error *error);
 
-/* The word that stands for a refusal in events: invalid, unknown_job, complete, running or failed. */
+/* The word that stands for a refusal in events: invalid, unknown_job, complete, running, refused or failed.
+ */
 const char *refusal_code(ErrorKind kind);
 ErrorKind refusal_kind(const char *code);

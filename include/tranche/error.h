@@ -18,6 +18,7 @@ typedef enum {
     ERROR_FENCED,       /* the work now belongs to someone else: drop it */
     ERROR_COMPLETE,     /* refused: the instance is already complete */
     ERROR_RUNNING,      /* refused: the instance is already running */
+    ERROR_REFUSED,      /* going on could lose or double records: change nothing, and ask a person */
 } ErrorKind;
 
 /* Sets *error, unless `error` is NULL. Bytes that are not UTF-8 are replaced. */

@@ -30,7 +30,7 @@ BEGIN
         RETURN NULL;
     END IF;
     RETURN json_build_object('worst', (
-        SELECT json_build_object('status', p.status, 'exit_message', p.exit_message)
+        SELECT json_build_object('status', p.status, 'exit_code', p.exit_code, 'exit_message', p.exit_message)
         FROM tranche_step JOIN batch_step_execution AS p USING (step_execution_id)
         WHERE parent_id = step AND p.status <> 'COMPLETED'
         ORDER BY p.status = 'STOPPED', part LIMIT 1));

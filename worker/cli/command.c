@@ -30,6 +30,7 @@ static ExitStatus exit_status_of(ErrorKind kind)
 {
     switch (kind) {
     case ERROR_USAGE:
+    case ERROR_REFUSED:
     case ERROR_NOT_FOUND:
         return EXIT_USAGE;
     case ERROR_COMPLETE:

@@ -13,7 +13,8 @@ typedef enum {
 } ExitStatus;
 
 #define EXIT_STATUS_HELP                                                                                     \
-    "0 completed, 1 failed, 2 wrong usage, definition or parameters,\n3 already complete, 4 already "        \
+    "0 completed, 1 failed, 2 refused, or wrong usage, definition or parameters,\n3 already complete, 4 "    \
+    "already "                                                                                               \
     "running, 5 stopped."
 
 typedef enum {

@@ -60,6 +60,8 @@ static const Flag FLAGS[] = {
     FLAG_SET("Any setting of the writer, such as delimiter=; or dialect=spreadsheet."),
     FLAG_NEXT,
     FLAG_AGAIN,
+    FLAG_FROM_START,
+    FLAG_RESUME,
     {0},
 };
 

@@ -25,7 +25,7 @@ static json_t *load_step(const Invocation *invocation, Error **error)
                      "limit", json_object_get(flags, "skip-limit"));
 }
 
-static bool create_table(const Invocation *invocation, const char *table, Error **error)
+static bool create_table(const Invocation *invocation, const char *table, bool *created, Error **error)
 {
     const Config *config = invocation->config;
     g_autofree char *name = target_sql_name(table);
@@ -39,6 +39,7 @@ static bool create_table(const Invocation *invocation, const char *table, Error 
     if (!statement || !db_exec(db, statement, error))
         return false;
     log_info("created the table %s", name);
+    *created = true;
     return true;
 }
 
@@ -46,8 +47,9 @@ static ExitStatus import(const Invocation *invocation, Error **error)
 {
     const char *table = invocation->arguments[1];
     g_autoptr(json_t) step = load_step(invocation, error);
-    bool ready =
-        step && (!context_bool(invocation->flags, "create") || create_table(invocation, table, error));
+    bool created = false;
+    bool ready = step && (!context_bool(invocation->flags, "create") ||
+                          create_table(invocation, table, &created, error));
     g_autoptr(Ledger) ledger = ready ? config_open_ledger(invocation->config, error) : NULL;
 
     if (!ledger)
@@ -65,7 +67,8 @@ static ExitStatus import(const Invocation *invocation, Error **error)
     g_autofree char *here = g_get_current_dir();
     g_autoptr(Job) job = job_new(document, NULL, here, error);
 
-    return job ? run_here(invocation, ledger, (Launch){job, arguments}, 0, error) : EXIT_FAILED;
+    return job ? run_here(invocation, ledger, (Launch){job, arguments, .created = created}, 0, error)
+               : EXIT_FAILED;
 }
 
 static const Flag FLAGS[] = {
@@ -81,6 +84,9 @@ static const Flag FLAGS[] = {
     FLAG_SET("Any setting of the reader, such as encoding=latin1 or type=fixed."),
     FLAG_NEXT,
     FLAG_AGAIN,
+    FLAG_FROM_START,
+    FLAG_RESUME,
+    FLAG_DUPLICATES,
     {0},
 };
 

@@ -36,6 +36,29 @@ Job *adjust_job(const Invocation *invocation, Job *job, Error **error)
     return limit ? job_with_skip_limit(job, limit, error) : job_ref(job);
 }
 
+Context *parse_answers(const Invocation *invocation, Error **error)
+{
+    const json_t *flags = invocation->flags;
+    const char *duplicates = context_string(flags, "duplicates");
+
+    if (duplicates && duplicates_parse(duplicates) == DUPLICATES_ASK) {
+        error_raise(error, ERROR_USAGE, "--duplicates takes load or skip, not \"%s\"", duplicates);
+        return NULL;
+    }
+    return json_pack("{sO* sO* ss*}", "from_start", json_object_get(flags, "from-start"), "resume",
+                     json_object_get(flags, "resume"), "duplicates", duplicates);
+}
+
+bool adjust_launch(const Invocation *invocation, Launch *request, Error **error)
+{
+    g_autoptr(Context) answers = parse_answers(invocation, error);
+
+    request->next |= context_bool(invocation->flags, "next");
+    request->again |= context_bool(invocation->flags, "again");
+    launch_take_answers(request, answers);
+    return answers != NULL;
+}
+
 /* With --json even a refusal is one object: that of the execution in the way, if there is one. */
 static void print_refusal(Ledger *ledger, int64_t execution_id, const Error *cause)
 {
@@ -55,8 +78,8 @@ ExitStatus run_here(const Invocation *invocation, Ledger *ledger, Launch request
     Ran ran = {0};
 
     request.reach = (Reach){here};
-    request.next |= context_bool(invocation->flags, "next");
-    request.again |= context_bool(invocation->flags, "again");
+    if (!adjust_launch(invocation, &request, error))
+        return EXIT_USAGE;
     signals_watch();
     if (!foreground_run(invocation->config, ledger, request, restarted_id, &ran, error)) {
         if (invocation->json)

@@ -12,6 +12,19 @@
     {                                                                                                        \
         "again", FLAG_SWITCH, NULL, "Launch even if the instance is complete or the file was loaded before." \
     }
+#define FLAG_FROM_START                                                                                      \
+    {                                                                                                        \
+        "from-start", FLAG_SWITCH, NULL,                                                                     \
+            "Forget the checkpoints and rejects of unfinished steps, and load all."                          \
+    }
+#define FLAG_RESUME                                                                                          \
+    {                                                                                                        \
+        "resume", FLAG_SWITCH, NULL, "Go on from the checkpoints, though the table or the job has changed."  \
+    }
+#define FLAG_DUPLICATES                                                                                      \
+    {                                                                                                        \
+        "duplicates", FLAG_VALUE, "load|skip", "What to do with records that an earlier file has loaded."    \
+    }
 #define FLAG_SKIP_LIMIT                                                                                      \
     {                                                                                                        \
         "skip-limit", FLAG_VALUE, "N", "Set aside up to N bad records a step, or \"unlimited\"."             \
@@ -26,7 +39,13 @@ json_t *parse_arguments(char *const *words, Error **error);
 /* Applies --skip-limit, if given. The caller owns a reference. */
 Job *adjust_job(const Invocation *invocation, Job *job, Error **error);
 
-/* Runs a launch in the foreground, with --next and --again if given, and reports its end. With
+/* Those of --from-start, --resume and --duplicates that were given, as ANSWER_SETTINGS. */
+Context *parse_answers(const Invocation *invocation, Error **error);
+
+/* Adds what those flags, --next and --again say to a request. */
+bool adjust_launch(const Invocation *invocation, Launch *request, Error **error);
+
+/* Runs a launch in the foreground, as adjust_launch leaves it, and reports its end. With
  * `restarted_id`, it restarts that execution instead. */
 ExitStatus run_here(const Invocation *invocation, Ledger *ledger, Launch request, int64_t restarted_id,
                     Error **error);

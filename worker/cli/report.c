@@ -166,6 +166,9 @@ ExitStatus report_end(const json_t *summary, bool json, bool misdefined)
         log_info("`tranche rejects %" PRId64 "` lists the skipped records.", id);
     if (status == STATUS_COMPLETED)
         return nothing_to_do ? EXIT_ALREADY_COMPLETE : EXIT_COMPLETED;
+    /* Its message names the ways on. */
+    if (g_strcmp0(context_string(summary, "exit_code"), EXIT_REFUSED) == 0)
+        return EXIT_USAGE;
     if (status == STATUS_FAILED && misdefined) {
         log_info("Correct that, and then give the command again.");
         return EXIT_USAGE;

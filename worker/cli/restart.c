@@ -43,9 +43,9 @@ static ExitStatus restart(const Invocation *invocation, Error **error)
     g_autoptr(JobState) state = ledger ? decision_load(ledger, &(JobKey){id, .presence = true}, error) : NULL;
     g_autoptr(Job) current = state ? restart_job(state, invocation->config->given.jobs, error) : NULL;
     g_autoptr(Job) job = current ? adjust_job(invocation, current, error) : NULL;
-    const Launch request = {job, .again = context_bool(invocation->flags, "again")};
+    Launch request = {job};
 
-    if (!job)
+    if (!job || !adjust_launch(invocation, &request, error))
         return EXIT_FAILED;
     return !state->execution.runner && state->owner ? run_on_workers(invocation, ledger, &request, id, error)
                                                     : run_here(invocation, ledger, request, id, error);
@@ -54,6 +54,9 @@ static ExitStatus restart(const Invocation *invocation, Error **error)
 static const Flag FLAGS[] = {
     FLAG_SKIP_LIMIT,
     {"again", FLAG_SWITCH, NULL, "Go on even if that puts old data over a newer load."},
+    FLAG_FROM_START,
+    FLAG_RESUME,
+    FLAG_DUPLICATES,
     {"no-wait", FLAG_SWITCH, NULL, "If the workers take it, return at once."},
     {0},
 };

@@ -20,7 +20,8 @@ const Command run_command = {
     "Run a job here, in the foreground, with no broker. JOB is a name or a file.",
     1,
     -1,
-    (const Flag[]){FLAG_NEXT, FLAG_AGAIN, FLAG_SKIP_LIMIT, {0}},
+    (const Flag[]){
+        FLAG_NEXT, FLAG_AGAIN, FLAG_FROM_START, FLAG_RESUME, FLAG_DUPLICATES, FLAG_SKIP_LIMIT, {0}},
     run,
     .takes_memory = true,
 };

@@ -83,13 +83,16 @@ static ExitStatus submit(const Invocation *invocation, Error **error)
     g_autofree char *fresh_id = g_uuid_string_random();
     const char *id = context_string_or(flags, "request-id", fresh_id);
     g_autoptr(json_t) arguments = parse_arguments(invocation->arguments + 1, error);
-    g_autoptr(Bus) bus = arguments ? config_bus(invocation->config, error) : NULL;
+    g_autoptr(Context) answers = arguments ? parse_answers(invocation, error) : NULL;
+    g_autoptr(Bus) bus = answers ? config_bus(invocation->config, error) : NULL;
 
     if (!bus || !bus_ensure(bus, error))
         return EXIT_FAILED;
     g_autoptr(json_t) request = json_pack(
         "{so sO ss sO* sO*}", "job", json_text(invocation->arguments[0]), "parameters", arguments,
         "request_id", id, "next", json_object_get(flags, "next"), "again", json_object_get(flags, "again"));
+
+    json_object_update(request, answers);
     /* Listening starts first, so that no answer is missed. */
     g_autoptr(KafkaConsumer) events = context_bool(flags, "wait")
                                           ? kafka_consumer_tail(bus->kafka, bus->topics[TOPIC_EVENTS], error)
@@ -111,6 +114,9 @@ static const Flag FLAGS[] = {
     {"request-id", FLAG_VALUE, "ID", "Act on the request once, however often it is sent under this id."},
     FLAG_NEXT,
     FLAG_AGAIN,
+    FLAG_FROM_START,
+    FLAG_RESUME,
+    FLAG_DUPLICATES,
     {0},
 };
 

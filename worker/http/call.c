@@ -115,6 +115,7 @@ static unsigned status_of(ErrorKind kind, bool acting)
         return MHD_HTTP_NOT_FOUND;
     case ERROR_COMPLETE:
     case ERROR_RUNNING:
+    case ERROR_REFUSED:
         return MHD_HTTP_CONFLICT;
     case ERROR_FAILED:
         return acting ? MHD_HTTP_CONFLICT : MHD_HTTP_INTERNAL_SERVER_ERROR;

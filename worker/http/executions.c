@@ -22,6 +22,7 @@ static const Setting LIST_SETTINGS[] = {
 static const Setting RESTART_SETTINGS[] = {
     {"again", SETTING_BOOL, "Go on even if that puts old data over a newer load."},
     {"skip_limit", SETTING_NUMBER, "Another skip limit for each chunk step.", .choices = "unlimited"},
+    {.members = ANSWER_SETTINGS},
     {0},
 };
 
@@ -128,10 +129,11 @@ bool executions_restart(Call *call, Error **error)
     g_autoptr(json_t) wishes = body ? settings_apply(RESTART_SETTINGS, body, NULL, "", error) : NULL;
     g_autoptr(JobState) state = wishes ? load_subject(call, error) : NULL;
     g_autoptr(Job) job = state ? job_to_restart(call, state, wishes, error) : NULL;
+    Launch request = {job, .again = context_bool(wishes, "again")};
     Launched launched;
 
-    if (!job || !launch_restart(call->ledger, state->execution.id,
-                                &(Launch){job, .again = context_bool(wishes, "again")}, &launched, error))
+    launch_take_answers(&request, wishes);
+    if (!job || !launch_restart(call->ledger, state->execution.id, &request, &launched, error))
         return false;
     announce(call, "restarts", state->execution.id);
     return executions_reply_accepted(call, launched.execution_id, error);

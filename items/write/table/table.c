@@ -31,6 +31,10 @@ static const Setting SETTINGS[] = {
     {"cascade", SETTING_BOOL,
      "Lets `sync` delete rows even if a foreign key then deletes or changes other rows.",
      .fallback = "false"},
+    {"drained", SETTING_BOOL,
+     "Says that others take rows out of the table, so Tranche draws no conclusion from the rows that it "
+     "holds.",
+     .fallback = "false"},
     {.members = CONNECTION_SETTINGS},
     {0},
 };

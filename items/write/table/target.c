@@ -61,13 +61,23 @@ char *target_sql_name(const char *name)
     return g_string_free(quoted, FALSE);
 }
 
-static PGresult *query_columns(Db *db, const char *name, Error **error)
+json_t *target_name_readings(const char *name)
 {
     g_autofree char *as_sql = target_sql_name(name);
     g_autofree char *as_spelled = quote_as_spelled(name);
     g_autofree char *whole = db_quote_name(name);
 
-    return db_query(db, SQL_TABLE_COLUMNS, DB_ARGS(as_sql, as_spelled, whole), error);
+    return json_pack("[ooo]", json_text(as_sql), json_text(as_spelled), json_text(whole));
+}
+
+static PGresult *query_columns(Db *db, const char *name, Error **error)
+{
+    g_autoptr(json_t) names = target_name_readings(name);
+
+    return db_query(
+        db, SQL_TABLE_COLUMNS,
+        DB_ARGS(context_string_at(names, 0), context_string_at(names, 1), context_string_at(names, 2)),
+        error);
 }
 
 static Column column_at(const PGresult *result, int row)

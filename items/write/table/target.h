@@ -29,6 +29,9 @@ typedef struct {
 /* A table's name, as a user gave it, quoted for SQL. Free it with g_free. */
 char *target_sql_name(const char *name);
 
+/* The ways to read that name, quoted for SQL, the best first: a new list of three texts. */
+json_t *target_name_readings(const char *name);
+
 /* `name` is read as in SQL, and failing that as it is spelled. No such table is ERROR_USAGE. */
 Target *target_read(Db *db, const char *name, Error **error);
 void target_free(Target *target);
