@@ -15,6 +15,7 @@ Host *host_new(const char *default_db, const char *schema)
     host->reader_name = "input";
     host->notes = json_array();
     host->exported = json_object();
+    host->inputs = json_array();
     host->connections = g_ptr_array_new();
     g_mutex_init(&host->lock);
     return host;
@@ -24,6 +25,7 @@ void host_free(Host *host)
 {
     json_decref(host->notes);
     json_decref(host->exported);
+    json_decref(host->inputs);
     g_ptr_array_unref(host->connections);
     g_mutex_clear(&host->lock);
     g_free(host);

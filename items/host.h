@@ -24,6 +24,14 @@ struct Ranges {
     json_t *list; /* of positions */
 };
 
+/* A record as a file reader will give it: the `source`, `raw`, `offset` and `line` of its Row. */
+typedef struct {
+    uint32_t source;
+    const char *text; /* holds only during the call */
+    size_t len;
+    int64_t offset, line;
+} Observed;
+
 /* Shared by the items of one claim. */
 struct Host {
     const char *default_db;     /* the libpq string for items that name no connection; may be NULL */
@@ -33,6 +41,18 @@ struct Host {
     const Context *reader_plan; /* borrowed */
     json_t *notes;              /* a list of texts */
     Context *exported;
+
+    /* Set by a file reader's `plan`, for each of its "sources": "name", "stamp", "size" (as stored), "head",
+     * "stored" and "digest" (see digest.h) and "sample" (see record_sample.h). A large archive that was not
+     * read to its end lacks "stored" and "digest". The range that finishes any large archive sets "digest.N"
+     * in its position to "STORED DIGEST", where N is the file's index. */
+    json_t *inputs;
+    /* Borrowed, or NULL. Its keys name files that `plan` leaves out, unread. */
+    const json_t *left_out;
+    /* Optional. `plan` calls it for each record that will become a row, in order. */
+    void (*observe)(void *data, const Observed *record);
+    void *observe_data;
+
     atomic_bool stopping;
     GMutex lock; /* guards `connections` */
     GPtrArray *connections;

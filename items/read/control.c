@@ -1,11 +1,10 @@
 #include "items/read/control.h"
 
 #include "core/chunk.h"
+#include "items/read/inspect.h"
 #include "items/read/total.h"
 
 #define SHOWN_BYTES 100
-#define PASS_ROWS 1024
-#define PASS_BYTES ((size_t)1 << 20)
 
 const Setting CONTROL_PREFIX_SETTINGS[] = {
     {"prefix", SETTING_TEXT, "What the record starts with.", .required = true},
@@ -26,22 +25,31 @@ const Setting CONTROL_TOTALS_SETTINGS[] = {
     {0},
 };
 
-/* The check of one file. */
-typedef struct {
-    const Format *format;
-    void *state;
-    Env *env;
-    size_t index;
-    const char *name;
-    const Context *trailer; /* its settings */
-    Mark trailer_mark;
-} Control;
-
 typedef struct {
     const char *name; /* in the trailer */
     int field;
     Total total;
 } Sum;
+
+struct Trailer {
+    const Format *format;
+    void *state;
+    Env *env;
+    size_t index;
+    const char *name;
+    const Context *settings;
+    void (*take)(void *data, const Record *record);
+    void *data;
+
+    GArray
+        *held; /* of Record: one that may be the trailer and the padding after it, with texts of their own */
+    Schema *schema;
+    Chunk *chunk;
+    GArray *sums;
+    Sum count;
+    Error *error;         /* why the records cannot be added up */
+    int64_t foreign_line; /* the first in another encoding, or 0 */
+};
 
 static const Context *control_setting(const Env *env, const char *which)
 {
@@ -73,8 +81,7 @@ bool control_pass_header(const Format *format, void *state, const Env *env, Curs
 
     if (!header)
         return true;
-    if (format->begin)
-        format->begin(state, file);
+    format_begin(format, state, file);
     do {
         if (!cursor_next(cursor, format->frame, state, &record, error))
             return false;
@@ -86,70 +93,48 @@ bool control_pass_header(const Format *format, void *state, const Env *env, Curs
                      cursor->source.name, record.line, context_string(header, "prefix"));
 }
 
-/* The fields of the control record at a mark. */
-static Context *values_at(const Control *self, Mark mark, const Context *settings, Error **error)
+static Context *values_of(const Format *format, void *state, const char *name, const Record *record,
+                          const Context *settings, Error **error)
 {
-    g_autoptr(Cursor) cursor = files_cursor(self->env, self->index, mark, error);
-    Record record;
-
-    if (!cursor || !cursor_next(cursor, self->format->frame, self->state, &record, error))
-        return NULL;
-    Context *values =
-        record.kind == RECORD_DATA
-            ? self->format->cut_control(self->state, &record, json_object_get(settings, "columns"))
-            : NULL;
+    Context *values = record->kind == RECORD_DATA
+                          ? format->cut_control(state, record, json_object_get(settings, "columns"))
+                          : NULL;
 
     if (!values)
-        error_raise(error, ERROR_FAILED, AT_LINE "the control record does not fit its \"columns\"",
-                    self->name, mark.line);
+        error_raise(error, ERROR_FAILED, AT_LINE "the control record does not fit its \"columns\"", name,
+                    record->line);
     return values;
 }
 
-static bool export_header(const Control *self, const Context *header, Error **error)
+bool control_export_header(const Format *format, void *state, Env *env, size_t index, Error **error)
 {
-    const Context *file = files_entry(self->env, self->index);
+    const Context *header = control_setting(env, "header");
+    const Context *file = files_entry(env, index);
+    Record record;
+
+    if (!header)
+        return true;
     Mark mark = {context_long(file, "control_offset", 0), context_long(file, "control_line", 1)};
-    g_autoptr(Context) values = values_at(self, mark, header, error);
+    g_autoptr(Cursor) cursor = files_cursor(env, index, mark, error);
+
+    format_begin(format, state, file);
+    if (!cursor || !cursor_next(cursor, format->frame, state, &record, error))
+        return false;
+    g_autoptr(Context) values = values_of(format, state, cursor->source.name, &record, header, error);
     const char *name;
     json_t *value;
 
     json_object_foreach (values, name, value)
-        env_export(self->env, name, json_string_value(value));
+        env_export(env, name, json_string_value(value));
     return values != NULL;
 }
 
-static bool find_trailer(Control *self, Error **error)
-{
-    Context *file = files_entry(self->env, self->index);
-    g_autoptr(Cursor) cursor = files_cursor(self->env, self->index, files_start(file), error);
-    bool found = false;
-    Record record;
-
-    for (;;) {
-        if (!cursor || !files_go_on(self->env, error) ||
-            !cursor_next(cursor, self->format->frame, self->state, &record, error))
-            return false;
-        if (record.kind == RECORD_NONE)
-            break;
-        if (!is_padding(&record)) {
-            found = has_prefix(&record, self->trailer);
-            self->trailer_mark = (Mark){record.offset, record.line};
-        }
-    }
-    context_set_long(file, "end", self->trailer_mark.offset);
-    return found ||
-           error_set(
-               error, ERROR_FAILED,
-               "%s: the last record is not the trailer, which starts with \"%s\"; the file may be cut short",
-               self->name, context_string(self->trailer, "prefix"));
-}
-
-static bool find_sums(const Control *self, const Schema *schema, GArray *sums, Error **error)
+static bool find_sums(const Trailer *self, const Schema *schema, GArray *sums, Error **error)
 {
     const char *name;
     json_t *setting;
 
-    json_object_foreach (json_object_get(self->trailer, "sums"), name, setting) {
+    json_object_foreach (json_object_get(self->settings, "sums"), name, setting) {
         Sum sum = {name, schema_find(schema, context_string(setting, "of"), error)};
 
         if (sum.field < 0) {
@@ -163,7 +148,7 @@ static bool find_sums(const Control *self, const Schema *schema, GArray *sums, E
     return true;
 }
 
-static bool add_row(const Control *self, const Chunk *chunk, uint32_t row, GArray *sums, Error **error)
+static bool add_row(const Trailer *self, const Chunk *chunk, uint32_t row, GArray *sums, Error **error)
 {
     int64_t line = (int64_t)chunk->rows[row].line;
 
@@ -184,31 +169,88 @@ static bool add_row(const Control *self, const Chunk *chunk, uint32_t row, GArra
     return true;
 }
 
-static bool add_up(const Control *self, void *reader, const Schema *schema, GArray *sums, Sum *count,
-                   Error **error)
+static void held_clear(void *record)
 {
-    g_autoptr(Chunk) chunk = chunk_new(schema, 0);
-    g_autoptr(Context) position = json_object();
-
-    for (bool done = false; !done;) {
-        chunk_reset(chunk, PASS_ROWS, PASS_BYTES);
-        if (!files_go_on(self->env, error) || !files_read(reader, chunk, position, &done, error))
-            return false;
-        for (uint32_t row = 0; row < chunk->count; row++) {
-            const char *text = chunk_text(chunk, chunk->rows[row].raw);
-
-            if (chunk->rows[row].fate == ROW_FILTERED &&
-                is_padding(&(Record){.text = text, .len = chunk->rows[row].raw.len}))
-                continue;
-            count->total.digits++;
-            if (!add_row(self, chunk, row, sums, error))
-                return false;
-        }
-    }
-    return true;
+    g_free((char *)((Record *)record)->text);
 }
 
-static bool compare(const Control *self, const Context *stated, const Sum *sum, Error **error)
+Trailer *trailer_new(const Format *format, Env *env, size_t index,
+                     void (*take)(void *data, const Record *record), void *data)
+{
+    const Context *settings = control_setting(env, "trailer");
+
+    if (!settings)
+        return NULL;
+    Trailer self = {format,
+                    NULL,
+                    env,
+                    index,
+                    files_name(env, index),
+                    settings,
+                    take,
+                    data,
+                    .held = g_array_new(FALSE, FALSE, sizeof(Record)),
+                    .schema = schema_new(),
+                    .sums = g_array_new(FALSE, FALSE, sizeof(Sum)),
+                    .count = {context_string(settings, "count"), .total = total_zero('.')}};
+
+    g_array_set_clear_func(self.held, held_clear);
+    /* The planner's own state was made before the header was known. */
+    self.state = format->open(env, NULL);
+    format_begin(format, self.state, files_entry(env, index));
+    if (fields_add(env, self.schema, &self.error))
+        find_sums(&self, self.schema, self.sums, &self.error);
+    self.chunk = chunk_new(self.schema, 0);
+    return g_memdup2(&self, sizeof self);
+}
+
+void trailer_free(Trailer *trailer)
+{
+    trailer->format->close(trailer->state);
+    g_array_unref(trailer->held);
+    g_array_unref(trailer->sums);
+    chunk_free(trailer->chunk);
+    schema_free(trailer->schema);
+    g_clear_error(&trailer->error);
+    g_free(trailer);
+}
+
+static void add_up(Trailer *self, Record record)
+{
+    self->take(self->data, &record);
+    if (!inspect_record(&record) && self->foreign_line == 0)
+        self->foreign_line = record.line;
+    if (self->error)
+        return;
+    chunk_reset(self->chunk, 1, RECORD_LIMIT);
+    files_add_row(self->format, self->state, self->index, &record, self->chunk);
+    if (self->chunk->rows[0].fate == ROW_FILTERED && is_padding(&record))
+        return;
+    self->count.total.digits++;
+    add_row(self, self->chunk, 0, self->sums, &self->error);
+}
+
+void trailer_add(Trailer *trailer, const Record *record)
+{
+    GArray *held = trailer->held;
+    bool padding = is_padding(record);
+
+    if (!padding && held->len > 0) {
+        for (guint i = 0; i < held->len; i++)
+            add_up(trailer, g_array_index(held, Record, i));
+        g_array_set_size(held, 0);
+    }
+    if (padding ? held->len > 0 : has_prefix(record, trailer->settings)) {
+        Record copy = *record;
+
+        copy.text = memcpy(g_malloc0(record->len + SCAN_WIDTH), record->text, record->len);
+        g_array_append_val(held, copy);
+    } else {
+        add_up(trailer, *record);
+    }
+}
+
+static bool compare(const Trailer *self, const Context *stated, const Sum *sum, Error **error)
 {
     const char *text = context_string(stated, sum->name);
     g_autofree char *found = total_format(sum->total);
@@ -219,47 +261,36 @@ static bool compare(const Control *self, const Context *stated, const Sum *sum, 
     return (*text && total_add(&number, text, strlen(text), NULL) && total_equal(number, sum->total)) ||
            error_set(error, ERROR_FAILED,
                      AT_LINE "the trailer's \"%s\" is %s, but the records give %s; ask for the file again",
-                     self->name, self->trailer_mark.line, sum->name, *text ? text : "empty", found);
+                     self->name, g_array_index(self->held, Record, 0).line, sum->name, *text ? text : "empty",
+                     found);
 }
 
-static bool check_totals(const Control *self, Error **error)
+bool trailer_verify(Trailer *trailer, const Cursor *cursor, Error **error)
 {
-    json_int_t index = (json_int_t)self->index;
-    g_autoptr(Context) range = json_pack("{sI sI}", "file", index, "end_file", index);
-    g_autoptr(Context) stated = values_at(self, self->trailer_mark, self->trailer, error);
-    g_autoptr(Schema) schema = schema_new();
-    g_autoptr(GArray) sums = g_array_new(FALSE, FALSE, sizeof(Sum));
-    Sum count = {context_string(self->trailer, "count"), .total = total_zero('.')};
-    void *reader = stated ? files_open(self->format, self->env, range, schema, error) : NULL;
+    Context *file = files_entry(trailer->env, trailer->index);
+    const Context *settings = trailer->settings;
 
-    if (!reader)
+    if (trailer->held->len == 0)
+        return error_set(
+            error, ERROR_FAILED,
+            "%s: the last record is not the trailer, which starts with \"%s\"; the file may be cut short",
+            trailer->name, context_string(settings, "prefix"));
+    const Record *record = &g_array_index(trailer->held, Record, 0);
+    g_autoptr(Context) stated =
+        values_of(trailer->format, trailer->state, trailer->name, record, settings, error);
+
+    context_set_long(file, "end", record->offset);
+    if (!stated)
         return false;
-    bool ok = find_sums(self, schema, sums, error) && add_up(self, reader, schema, sums, &count, error);
+    if (trailer->foreign_line && context_long(file, "text", 0) != TEXT_DAMAGED)
+        return inspect_refuse(&cursor->source, trailer->foreign_line, error);
+    if (trailer->error)
+        return error_pass(error, &trailer->error);
+    if (strcmp(context_string(settings, "counts"), "all") == 0)
+        trailer->count.total.digits += control_setting(trailer->env, "header") ? 2 : 1;
+    bool ok = !trailer->count.name || compare(trailer, stated, &trailer->count, error);
 
-    files_close(reader);
-    if (strcmp(context_string(self->trailer, "counts"), "all") == 0)
-        count.total.digits += control_setting(self->env, "header") ? 2 : 1;
-    ok = ok && (!count.name || compare(self, stated, &count, error));
-    for (guint i = 0; ok && i < sums->len; i++)
-        ok = compare(self, stated, &g_array_index(sums, Sum, i), error);
-    return ok;
-}
-
-bool control_verify(const Format *format, Env *env, size_t index, Error **error)
-{
-    const Context *header = control_setting(env, "header");
-    Control self = {format, NULL, env, index, files_name(env, index), control_setting(env, "trailer")};
-
-    if (!header && !self.trailer)
-        return true;
-    self.state = format->open(env, error);
-    if (!self.state)
-        return false;
-    if (format->begin)
-        format->begin(self.state, files_entry(env, index));
-    bool ok = (!header || export_header(&self, header, error)) &&
-              (!self.trailer || (find_trailer(&self, error) && check_totals(&self, error)));
-
-    format->close(self.state);
+    for (guint i = 0; ok && i < trailer->sums->len; i++)
+        ok = compare(trailer, stated, &g_array_index(trailer->sums, Sum, i), error);
     return ok;
 }

@@ -30,6 +30,19 @@ extern const Setting CONTROL_TOTALS_SETTINGS[];
 bool control_pass_header(const Format *format, void *state, const Env *env, Cursor *cursor, Context *file,
                          Error **error);
 
-/* Once the fields are settled: exports the header's values, ends the file's records at the trailer and checks
- * them against it. */
-bool control_verify(const Format *format, Env *env, size_t index, Error **error);
+/* Exports the values of that record. The format has begun the file. */
+bool control_export_header(const Format *format, void *state, Env *env, size_t index, Error **error);
+
+/* The check of one file's records against its trailer. */
+typedef struct Trailer Trailer;
+
+/* NULL if the job expects none. `take` gets each record once it is known to come before the trailer. */
+Trailer *trailer_new(const Format *format, Env *env, size_t index,
+                     void (*take)(void *data, const Record *record), void *data);
+void trailer_free(Trailer *trailer);
+
+/* Takes all of the file's records but comments, in order. */
+void trailer_add(Trailer *trailer, const Record *record);
+
+/* Once the file is inspected: ends its records at the trailer, and checks them against it. */
+bool trailer_verify(Trailer *trailer, const Cursor *cursor, Error **error);

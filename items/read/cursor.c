@@ -48,26 +48,26 @@ static bool fill(Cursor *self, size_t size, Error **error)
         make_room(self);
         ssize_t got = stream_read(self->stream, self->buffer + self->filled, BLOCK_SIZE, error);
 
-        if (got < 0)
+        self->failed = got < 0;
+        if (self->failed)
             return false;
         self->filled += (size_t)got;
         self->ended = got == 0;
         memset(self->buffer + self->filled, 0, SCAN_WIDTH);
+        if (self->tap)
+            self->tap(self->tap_data, self->buffer + self->filled - got, (size_t)got);
     }
     return true;
 }
 
-/* Compressed and converted bytes can only be reached from the start. */
-static bool discard(Cursor *self, int64_t size, Error **error)
+bool cursor_advance(Cursor *cursor, Mark mark, Error **error)
 {
-    while (size > 0 && !self->ended) {
-        if (!fill(self, 1, error))
+    while (cursor->mark.offset < mark.offset && !cursor->ended) {
+        if (!fill(cursor, 1, error))
             return false;
-        size_t step = MIN((size_t)size, self->filled - self->at);
-
-        self->at += step;
-        size -= (int64_t)step;
+        cursor_drop(cursor, MIN((size_t)(mark.offset - cursor->mark.offset), cursor->filled - cursor->at));
     }
+    cursor->mark = mark;
     return true;
 }
 
@@ -79,13 +79,13 @@ Cursor *cursor_open(const Source *source, Mark mark, Error **error)
         return NULL;
     g_autoptr(Cursor) self = g_new(Cursor, 1);
 
-    *self = (Cursor){.mark = mark, .source = *source, .stream = stream};
+    /* Compressed and converted bytes can only be reached from the start. */
+    *self =
+        (Cursor){.mark = {stream_is_plain(stream) ? mark.offset : 0}, .source = *source, .stream = stream};
     make_room(self);
     if (stream_is_plain(stream))
         unpacker_seek(stream_unpacker(stream), mark.offset);
-    else if (!discard(self, mark.offset, error))
-        return NULL;
-    return g_steal_pointer(&self);
+    return cursor_advance(self, mark, error) ? g_steal_pointer(&self) : NULL;
 }
 
 void cursor_close(Cursor *cursor)
@@ -155,6 +155,12 @@ void cursor_drop(Cursor *cursor, size_t size)
 {
     cursor->mark.offset += (int64_t)size;
     cursor->at += size;
+}
+
+bool cursor_drop_block(Cursor *cursor, Error **error)
+{
+    cursor_drop(cursor, cursor->filled - cursor->at);
+    return fill(cursor, 1, error);
 }
 
 bool cursor_check(const Cursor *cursor, Error **error)

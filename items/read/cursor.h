@@ -75,13 +75,21 @@ typedef struct {
     Stream *stream;
     char *buffer;
     size_t at, filled, capacity;
-    bool ended; /* the buffer reaches the file's end */
+    bool ended;  /* the buffer reaches the file's end */
+    bool failed; /* the file could not be read, as opposed to framed */
+
+    /* Optional. Gets each block as it is read, with the padding that scan.h asks for. The last is empty. */
+    void (*tap)(void *data, const char *block, size_t size);
+    void *tap_data;
 } Cursor;
 
 /* The source's strings must outlive the cursor. */
 Cursor *cursor_open(const Source *source, Mark mark, Error **error);
 void cursor_close(Cursor *cursor);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cursor, cursor_close)
+
+/* Reads up to a later mark. */
+bool cursor_advance(Cursor *cursor, Mark mark, Error **error);
 
 /* Gives the next record and moves past it. */
 bool cursor_next(Cursor *cursor, Framer *frame, void *framer, Record *record, Error **error);
@@ -95,6 +103,9 @@ void cursor_skip(Cursor *cursor, size_t size);
 
 /* The same without counting lines, for a pass that needs none. */
 void cursor_drop(Cursor *cursor, size_t size);
+
+/* Drops all that has been read, and reads on. */
+bool cursor_drop_block(Cursor *cursor, Error **error);
 
 /* Fails if the file has changed since it was stamped. */
 bool cursor_check(const Cursor *cursor, Error **error);

@@ -56,5 +56,7 @@ bool fields_add(const Env *env, Schema *schema, Error **error)
 
     json_array_foreach (fields_of(env), i, name)
         schema_add(schema, json_string_value(name));
-    return spelling_apply(env->settings, schema, error);
+    /* If every file was left out, the fields that the settings speak of may be unknown. */
+    return json_array_size(json_object_get(env->plan, "sources")) == 0 ||
+           spelling_apply(env->settings, schema, error);
 }

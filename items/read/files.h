@@ -37,7 +37,27 @@ typedef struct {
     /* Optional. How much of a text that starts with a record is sure to have a record end at each line end.
      */
     size_t (*by_lines)(void *self, const char *text, size_t len);
+    /* Whether `cut` would filter the record as a blank row. */
+    bool (*is_blank)(void *self, const Record *record);
+    /* Optional. While planning, after `begin`: looks at the last bytes of a file that was read to its end. */
+    bool (*survey_end)(void *self, const char *name, Window tail, Context *file, Error **error);
+    /* Optional. Whether that is worth reading all of a large archive. */
+    bool (*needs_end)(void *self);
+    /* Adds to the plan's "fields" those that the settings name, when there is no file to survey. */
+    void (*name_fields)(void *self);
 } Format;
+
+static inline void format_begin(const Format *format, void *state, const Context *file)
+{
+    if (format->begin)
+        format->begin(state, file);
+}
+
+/* The `is_blank` of a format in which only a record of spaces is. */
+static inline bool files_is_blank(void *unused G_GNUC_UNUSED, const Record *record)
+{
+    return text_is_blank(record->text, record->text + record->len);
+}
 
 /* `path`, `encoding` and the like, and the spelling settings. */
 extern const Setting FILE_SETTINGS[];
@@ -90,6 +110,9 @@ void files_measure(const Env *env, Context *position);
 Mark files_start(const Context *file);
 
 Cursor *files_cursor(const Env *env, size_t index, Mark mark, Error **error);
+
+/* Adds a record to a chunk as a row. Gives false if that is filtered as blank. */
+bool files_add_row(const Format *format, void *state, size_t index, const Record *record, Chunk *chunk);
 
 /* For long passes: fails with ERROR_STOPPED once the step is told to stop. */
 bool files_go_on(const Env *env, Error **error);

@@ -1,6 +1,8 @@
 #include "items/read/files.h"
 
+#include "items/host.h"
 #include "items/read/control.h"
+#include "items/read/files_pass.h"
 #include "items/read/inspect.h"
 #include "items/read/spelling.h"
 
@@ -74,13 +76,6 @@ bool files_go_on(const Env *env, Error **error)
     return !env_stopping(env) || error_set(error, ERROR_STOPPED, "stopped while reading the input");
 }
 
-static bool inspect(const Env *env, size_t index, int64_t size, Error **error)
-{
-    g_autoptr(Cursor) cursor = files_cursor(env, index, (Mark){0, 1}, error);
-
-    return cursor && inspect_file(env, cursor, size, files_entry(env, index), error);
-}
-
 /* Moves past a byte-order mark and the lines that the job wants left out. */
 static bool skip_preamble(const Env *env, Cursor *cursor, Error **error)
 {
@@ -101,18 +96,36 @@ static bool skip_preamble(const Env *env, Cursor *cursor, Error **error)
     return true;
 }
 
-static bool survey(const Format *format, void *state, const Env *env, size_t index, Error **error)
+static bool survey(const Format *format, void *state, Env *env, Cursor *cursor, Error **error)
 {
-    g_autoptr(Cursor) cursor = files_cursor(env, index, (Mark){0, 1}, error);
-    Context *file = files_entry(env, index);
+    Context *file = files_entry(env, files_count(env) - 1);
 
-    if (!cursor || !skip_preamble(env, cursor, error) ||
-        !control_pass_header(format, state, env, cursor, file, error) ||
+    if (!skip_preamble(env, cursor, error) || !control_pass_header(format, state, env, cursor, file, error) ||
         !format->survey(state, cursor, file, error))
         return false;
     context_set_long(file, "offset", cursor->mark.offset);
     context_set_long(file, "line", cursor->mark.line);
     return fields_check_count(cursor->source.name, json_array_size(fields_of(env)), error);
+}
+
+static bool plan_file(const Format *format, void *state, Env *env, const BlobInfo *info, Error **error)
+{
+    size_t index = files_count(env);
+
+    json_array_append_new(json_object_get(env->plan, "sources"), json_text(info->name));
+    json_array_append_new(json_object_get(env->plan, "files"), json_pack("{ss}", "stamp", info->stamp));
+
+    g_autoptr(Cursor) cursor = files_cursor(env, index, (Mark){0, 1}, error);
+    g_autoptr(Error) cause = NULL;
+
+    if (!cursor || !inspect_signature(cursor, error))
+        return false;
+    /* The wrong encoding explains whatever else is amiss, so it is reported first. */
+    if (!survey(format, state, env, cursor, &cause))
+        return (error_is(cause, ERROR_DISCONNECTED) || files_inspect(env, info, error)) &&
+               error_pass(error, &cause);
+    return files_pass(format, state, env, info, error) &&
+           control_export_header(format, state, env, index, error);
 }
 
 /* A file of rejects is to load with the same settings. */
@@ -134,6 +147,7 @@ bool files_plan(const Format *format, Env *env, Error **error)
     if (!found)
         return false;
     json_object_update_new(env->plan, json_pack("{s[] s[]}", "sources", "files"));
+    json_array_clear(env->host->inputs);
 
     void *state = format->open(env, error);
     bool ok = state != NULL;
@@ -141,15 +155,14 @@ bool files_plan(const Format *format, Env *env, Error **error)
     for (guint i = 0; ok && i < found->len; i++) {
         const BlobInfo *info = found->pdata[i];
 
-        json_array_append_new(json_object_get(env->plan, "sources"), json_text(info->name));
-        json_array_append_new(json_object_get(env->plan, "files"), json_pack("{ss}", "stamp", info->stamp));
-        ok = inspect(env, i, info->size, error) && survey(format, state, env, i, error);
+        if (!json_object_get(env->host->left_out, info->name))
+            ok = plan_file(format, state, env, info, error);
     }
+    if (ok && files_count(env) == 0)
+        format->name_fields(state);
     if (state)
         format->close(state);
     fields_settle(env);
     describe_rejects(env);
-    for (size_t i = 0; ok && i < files_count(env); i++)
-        ok = control_verify(format, env, i, error);
     return ok;
 }

@@ -16,6 +16,7 @@ typedef struct {
 
     /* Of the file at `index`, once it is open. */
     Cursor *cursor;
+    Digester *digester; /* if planning left that to this range */
     int64_t stop;
     TextQuality quality;
     int64_t blank_rows;
@@ -44,6 +45,7 @@ void files_close(void *reader)
     FileReader *self = reader;
 
     g_clear_pointer(&self->cursor, cursor_close);
+    g_clear_pointer(&self->digester, digester_free);
     self->format->close(self->state);
     g_free(self);
 }
@@ -51,18 +53,40 @@ void files_close(void *reader)
 static bool begin_file(FileReader *self, Error **error)
 {
     const Context *file = files_entry(self->env, self->index);
+    int64_t end_offset = self->index == self->end_index ? self->end_offset : INT64_MAX;
 
-    self->stop = MIN(context_long(file, "end", INT64_MAX),
-                     self->index == self->end_index ? self->end_offset : INT64_MAX);
+    self->stop = MIN(context_long(file, "end", INT64_MAX), end_offset);
     self->quality = (TextQuality)context_long(file, "text", TEXT_UNCHECKED);
     self->blank_rows = 0;
-    if (self->format->begin)
-        self->format->begin(self->state, file);
-    self->cursor = files_cursor(self->env, self->index, self->mark, error);
-    return self->cursor != NULL;
+    format_begin(self->format, self->state, file);
+    self->cursor =
+        files_cursor(self->env, self->index, context_bool(file, "plain") ? self->mark : (Mark){0, 1}, error);
+    if (!self->cursor)
+        return false;
+    Unpacker *unpacker = stream_unpacker(self->cursor->stream);
+
+    if (end_offset == INT64_MAX && unpacker_is_compressed(unpacker) &&
+        context_long(file, "length", 0) >= ARCHIVE_INSPECTED) {
+        self->digester = digester_new();
+        unpacker_feed(unpacker, self->digester);
+    }
+    return cursor_advance(self->cursor, self->mark, error);
 }
 
-static bool end_file(FileReader *self, Error **error)
+static bool record_digests(const FileReader *self, Cursor *cursor, Context *position, Error **error)
+{
+    while (!cursor->ended) {
+        if (!cursor_drop_block(cursor, error))
+            return false;
+    }
+    SourceDigest whole = digester_result(self->digester);
+    g_autofree char *key = g_strdup_printf("digest.%zu", self->index);
+
+    json_object_set_new(position, key, json_sprintf("%s %s", whole.stored, whole.digest));
+    return true;
+}
+
+static bool end_file(FileReader *self, Context *position, Error **error)
 {
     g_autoptr(Cursor) cursor = g_steal_pointer(&self->cursor);
 
@@ -71,6 +95,9 @@ static bool end_file(FileReader *self, Error **error)
     if (self->stop != INT64_MAX && cursor->mark.offset != self->stop)
         return error_set(error, ERROR_FAILED, AT_LINE "a partition did not end where the next one starts",
                          cursor->source.name, cursor->mark.line);
+    if (self->digester && !record_digests(self, cursor, position, error))
+        return false;
+    g_clear_pointer(&self->digester, digester_free);
     if (self->is_range && self->blank_rows > 0)
         log_info("%s: filtered %" G_GINT64_FORMAT " blank row%s", cursor->source.name, self->blank_rows,
                  self->blank_rows == 1 ? "" : "s");
@@ -78,27 +105,9 @@ static bool end_file(FileReader *self, Error **error)
     return true;
 }
 
-/* Marks a record as bad if it holds what no text may. */
-static bool check_text(const FileReader *self, Record *record, Error **error)
+bool files_add_row(const Format *format, void *state, size_t index, const Record *record, Chunk *chunk)
 {
-    const char *end = record->text + record->len;
-    int64_t wide = 0;
-    const char *flaw = text_find_flaw(record->text, end, &wide);
-
-    if (flaw == end)
-        return true;
-    if (*flaw && self->quality != TEXT_DAMAGED)
-        return inspect_refuse(&self->cursor->source, record->line, error);
-    record->kind = RECORD_BAD;
-    record->fault =
-        *flaw ? "the record is not valid UTF-8, unlike most of the file; repair it, or set \"encoding\""
-              : "the record holds a NUL byte, which text cannot; remove it";
-    return true;
-}
-
-static void add_row(FileReader *self, const Record *record, Chunk *chunk)
-{
-    uint32_t row = chunk_add_row(chunk, (uint32_t)self->index, (uint64_t)record->line);
+    uint32_t row = chunk_add_row(chunk, (uint32_t)index, (uint64_t)record->line);
 
     memcpy(chunk_reserve(chunk, record->len), record->text, record->len);
     chunk->rows[row].offset = (uint64_t)record->offset;
@@ -106,14 +115,15 @@ static void add_row(FileReader *self, const Record *record, Chunk *chunk)
     chunk->used += record->len;
     if (G_UNLIKELY(record->kind == RECORD_BAD)) {
         chunk_reject(chunk, row, REJECT_PARSE, NULL, "%s", record->fault);
-    } else if (G_UNLIKELY(!self->format->cut(self->state, record, chunk, row))) {
+    } else if (G_UNLIKELY(!format->cut(state, record, chunk, row))) {
         chunk->rows[row].fate = ROW_FILTERED;
-        self->blank_rows++;
+        return false;
     }
+    return true;
 }
 
 /* Reads until the chunk is full or the range has no more of this file. */
-static bool read_file(FileReader *self, Chunk *chunk, Error **error)
+static bool read_file(FileReader *self, Chunk *chunk, Context *position, Error **error)
 {
     Cursor *cursor = self->cursor;
     Record record;
@@ -122,7 +132,8 @@ static bool read_file(FileReader *self, Chunk *chunk, Error **error)
     while (cursor->mark.offset < self->stop) {
         if (chunk_full(chunk)) {
             self->mark = cursor->mark;
-            return cursor_peek(cursor, 1, &rest, error) && (rest.at < rest.end || end_file(self, error));
+            return cursor_peek(cursor, 1, &rest, error) &&
+                   (rest.at < rest.end || end_file(self, position, error));
         }
         if (!cursor_next(cursor, self->format->frame, self->state, &record, error))
             return false;
@@ -130,17 +141,17 @@ static bool read_file(FileReader *self, Chunk *chunk, Error **error)
             break;
         if (record.kind == RECORD_COMMENT)
             continue;
-        if (self->quality != TEXT_CLEAN && !check_text(self, &record, error))
-            return false;
-        add_row(self, &record, chunk);
+        if (self->quality != TEXT_CLEAN && !inspect_record(&record) && self->quality != TEXT_DAMAGED)
+            return inspect_refuse(&cursor->source, record.line, error);
+        self->blank_rows += !files_add_row(self->format, self->state, self->index, &record, chunk);
     }
-    return end_file(self, error);
+    return end_file(self, position, error);
 }
 
 /* A range that ends where a file's records start has nothing of that file. */
 static bool is_done(const FileReader *self)
 {
-    return self->index > self->end_index ||
+    return self->index > self->end_index || self->index >= files_count(self->env) ||
            (self->index == self->end_index && self->mark.offset >= self->end_offset);
 }
 
@@ -149,7 +160,7 @@ bool files_read(void *reader, Chunk *chunk, Context *position, bool *done, Error
     FileReader *self = reader;
 
     while (!is_done(self) && !chunk_full(chunk)) {
-        if ((!self->cursor && !begin_file(self, error)) || !read_file(self, chunk, error))
+        if ((!self->cursor && !begin_file(self, error)) || !read_file(self, chunk, position, error))
             return false;
     }
     if (!json_object_get(position, "size"))

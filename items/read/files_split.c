@@ -26,7 +26,7 @@ int64_t files_unread(const Env *env, const Context *position, size_t last_index)
     size_t end = (size_t)context_long(position, "end_file", (int64_t)files_count(env) - 1);
     int64_t unread = 0;
 
-    for (size_t i = first; i <= MIN(last_index, end); i++) {
+    for (size_t i = first; i <= MIN(last_index, end) && i < files_count(env); i++) {
         int64_t start = files_start(files_entry(env, i)).offset;
         int64_t stop = start + records_size(files_entry(env, i));
 
@@ -92,8 +92,7 @@ static bool split_within(Splitter *self, size_t index, int64_t before, Error **e
 
     if (!cursor)
         return false;
-    if (self->format->begin)
-        self->format->begin(self->state, file);
+    format_begin(self->format, self->state, file);
     for (uint8_t count = 0; self->next < before + size; count++) {
         int64_t to_next = self->next - before - (cursor->mark.offset - start.offset);
 
@@ -126,7 +125,8 @@ static bool split_all(Splitter *self, bool by_file, bool automatic, Error **erro
             return false;
         before += size;
     }
-    files_measure(self->env, self->last);
+    if (self->last)
+        files_measure(self->env, self->last);
     return true;
 }
 

@@ -144,14 +144,19 @@ static bool check(const Context *settings, Error **error)
     return format && files_check(settings, error);
 }
 
-static bool survey(void *format, Cursor *cursor G_GNUC_UNUSED, Context *file G_GNUC_UNUSED,
-                   Error **error G_GNUC_UNUSED)
+static void name_fields(void *format)
 {
     const Fixed *self = format;
     json_t *fields = fields_of(self->env);
 
     for (size_t i = json_array_size(fields); i < self->schema->count; i++)
         json_array_append_new(fields, json_text(self->schema->fields[i].name));
+}
+
+static bool survey(void *format, Cursor *cursor G_GNUC_UNUSED, Context *file G_GNUC_UNUSED,
+                   Error **error G_GNUC_UNUSED)
+{
+    name_fields(format);
     return true;
 }
 
@@ -270,6 +275,14 @@ static Context *cut_control(void *format, const Record *record, const json_t *co
     return parsed ? g_steal_pointer(&values) : NULL;
 }
 
-static const Format FIXED = {open_format, survey, NULL, frame, cut, close_format, cut_control};
+static const Format FIXED = {open_format,
+                             survey,
+                             NULL,
+                             frame,
+                             cut,
+                             close_format,
+                             cut_control,
+                             .is_blank = files_is_blank,
+                             .name_fields = name_fields};
 
 DEFINE_FILE_READER(fixed, FIXED, "Reads records whose fields have fixed positions.", SETTINGS, check);

@@ -1,7 +1,7 @@
 #include "items/read/inspect.h"
 
-/* Unpacking an archive twice would cost as much as loading it, so only its start is inspected. */
-#define ARCHIVE_INSPECTED ((int64_t)32 << 20)
+#include "items/read/files.h"
+
 #define SIGNATURE_SIZE 512
 #define LONGEST_CHARACTER 4
 /* Other encodings hit on valid UTF-8 by chance, but not this many times as often as they miss it. */
@@ -39,7 +39,7 @@ bool inspect_refuse(const Source *source, int64_t line, Error **error)
                      source->name, line, source->encoding ? source->encoding : "UTF-8");
 }
 
-static bool check_signature(Cursor *cursor, Error **error)
+bool inspect_signature(Cursor *cursor, Error **error)
 {
     Window start;
 
@@ -61,29 +61,52 @@ static bool check_signature(Cursor *cursor, Error **error)
     return !wide || inspect_refuse(&cursor->source, 1, error);
 }
 
-typedef struct {
-    int64_t size, valid, invalid;
-    int64_t first_invalid; /* its offset */
-    bool nul, whole;
-} Tally;
-
-/* Counts what a window holds, except a character that may continue in the next. Gives how much that was. */
-static size_t tally_add(Tally *tally, const Window *window)
+void inspection_clear(Inspection *inspection)
 {
-    const char *at = window->at;
+    if (inspection->unseen)
+        g_string_free(g_steal_pointer(&inspection->unseen), TRUE);
+}
 
-    while ((at = text_find_flaw(at, window->end, &tally->valid)) < window->end) {
-        if (window->after != WINDOW_LAST && window->end - at < LONGEST_CHARACTER)
+/* Counts what a text holds, except a character that may continue after it. Gives where that starts. */
+static const char *count(Inspection *self, const char *start, const char *end)
+{
+    const char *at = start;
+
+    while ((at = text_find_flaw(at, end, &self->valid)) < end) {
+        if (!self->whole && end - at < LONGEST_CHARACTER)
             break;
         if (*at == '\0')
-            tally->nul = true;
-        else if (tally->invalid++ == 0)
-            tally->first_invalid = tally->size + (at - window->at);
+            self->nul = true;
+        else if (self->invalid++ == 0)
+            self->first_invalid = self->size + (at - start);
         at++;
     }
-    tally->size += at - window->at;
-    tally->whole = window->after == WINDOW_LAST;
-    return (size_t)(at - window->at);
+    self->size += at - start;
+    return at;
+}
+
+/* Where this stops in an archive decides the plan's "length", which a restart compares. */
+void inspection_add(Inspection *inspection, const Cursor *cursor, const char *block, size_t size)
+{
+    static const char padding[SCAN_WIDTH];
+    const Unpacker *unpacker = stream_unpacker(cursor->stream);
+
+    if (inspection_is_done(inspection))
+        return;
+    g_autoptr(GString) joined = g_steal_pointer(&inspection->unseen);
+
+    inspection->whole = size == 0;
+    if (joined) {
+        size = g_string_append_len(joined, block, (gssize)size)->len;
+        block = g_string_append_len(joined, padding, sizeof padding)->str;
+    }
+    const char *end = block + size;
+    const char *rest = size >= LONGEST_CHARACTER || inspection->whole ? count(inspection, block, end) : block;
+
+    if (rest < end)
+        inspection->unseen = g_string_new_len(rest, end - rest);
+    if (unpacker_is_compressed(unpacker) && inspection->size >= ARCHIVE_INSPECTED)
+        inspection->stored = unpacker_progress(unpacker);
 }
 
 static bool refuse_at(const Source *source, int64_t offset, Error **error)
@@ -104,27 +127,33 @@ static bool refuse_at(const Source *source, int64_t offset, Error **error)
     return false;
 }
 
-bool inspect_file(const Env *env, Cursor *cursor, int64_t size, Context *file, Error **error)
+bool inspection_conclude(const Inspection *inspection, const Cursor *cursor, int64_t size, Context *file,
+                         Error **error)
 {
-    const Unpacker *unpacker = stream_unpacker(cursor->stream);
-    Tally tally = {0};
-    Window window;
+    if (inspection->invalid > 0 &&
+        (cursor->source.encoding || inspection->valid < VALID_PER_DAMAGED * inspection->invalid))
+        return refuse_at(&cursor->source, inspection->first_invalid, error);
 
-    if (!check_signature(cursor, error))
-        return false;
-    while (!tally.whole && !(unpacker_is_compressed(unpacker) && tally.size >= ARCHIVE_INSPECTED)) {
-        if (!files_go_on(env, error) || !cursor_peek(cursor, LONGEST_CHARACTER, &window, error))
-            return false;
-        cursor_drop(cursor, tally_add(&tally, &window));
-    }
-    if (tally.invalid > 0 && (cursor->source.encoding || tally.valid < VALID_PER_DAMAGED * tally.invalid))
-        return refuse_at(&cursor->source, tally.first_invalid, error);
+    double share = inspection->whole ? 1 : (double)inspection->stored / (double)size;
+    TextQuality quality = inspection->whole && !inspection->nul ? TEXT_CLEAN : TEXT_UNCHECKED;
 
-    double share = tally.whole ? 1 : (double)unpacker_progress(unpacker) / (double)size;
-    TextQuality quality = tally.whole && !tally.nul ? TEXT_CLEAN : TEXT_UNCHECKED;
-
-    context_set_long(file, "length", (int64_t)((double)tally.size / share));
+    context_set_long(file, "length", (int64_t)((double)inspection->size / share));
     context_set_bool(file, "plain", stream_is_plain(cursor->stream));
-    context_set_long(file, "text", tally.invalid > 0 ? TEXT_DAMAGED : quality);
+    context_set_long(file, "text", inspection->invalid > 0 ? TEXT_DAMAGED : quality);
     return true;
+}
+
+bool inspect_record(Record *record)
+{
+    const char *end = record->text + record->len;
+    int64_t wide = 0;
+    const char *flaw = text_find_flaw(record->text, end, &wide);
+
+    if (flaw == end)
+        return true;
+    record->kind = RECORD_BAD;
+    record->fault =
+        *flaw ? "the record is not valid UTF-8, unlike most of the file; repair it, or set \"encoding\""
+              : "the record holds a NUL byte, which text cannot; remove it";
+    return !*flaw;
 }

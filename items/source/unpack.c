@@ -9,7 +9,8 @@
 struct Unpacker {
     Blob *blob;
     char *name;
-    int64_t offset; /* of the next stored byte to fetch */
+    int64_t offset;     /* of the next stored byte to fetch */
+    Digester *digester; /* or NULL */
 
     /* At most one of these is set. */
     z_stream *gzip;
@@ -109,10 +110,8 @@ static ssize_t fetch(Unpacker *self, void *into, size_t size, Error **error)
     return got;
 }
 
-ssize_t unpacker_read(Unpacker *unpacker, char *into, size_t size, Error **error)
+static ssize_t decompress(Unpacker *unpacker, char *into, size_t size, Error **error)
 {
-    if (!unpacker_is_compressed(unpacker))
-        return fetch(unpacker, into, size, error);
     for (;;) {
         ZSTD_outBuffer out = {into, size, 0};
         const char *damage = (unpacker->gzip ? gzip_step : zstd_step)(unpacker, &out);
@@ -124,6 +123,8 @@ ssize_t unpacker_read(Unpacker *unpacker, char *into, size_t size, Error **error
 
             if (got < 0 || (got == 0 && unpacker->between_members))
                 return got;
+            if (unpacker->digester)
+                digester_add_stored(unpacker->digester, unpacker->packed, (size_t)got);
             unpacker->packed_at = 0;
             unpacker->packed_size = (size_t)got;
             damage = got == 0 ? "it is cut short" : NULL;
@@ -134,6 +135,22 @@ ssize_t unpacker_read(Unpacker *unpacker, char *into, size_t size, Error **error
             return -1;
         }
     }
+}
+
+ssize_t unpacker_read(Unpacker *unpacker, char *into, size_t size, Error **error)
+{
+    ssize_t got = unpacker_is_compressed(unpacker) ? decompress(unpacker, into, size, error)
+                                                   : fetch(unpacker, into, size, error);
+
+    if (got > 0 && unpacker->digester)
+        digester_add_decoded(unpacker->digester, into, (size_t)got);
+    return got;
+}
+
+void unpacker_feed(Unpacker *unpacker, Digester *digester)
+{
+    g_assert(unpacker->offset == 0);
+    unpacker->digester = digester;
 }
 
 bool unpacker_is_compressed(const Unpacker *unpacker)

@@ -2,6 +2,7 @@
 #include "items/read/control.h"
 #include "items/read/csv/cut.h"
 #include "items/read/csv/survey.h"
+#include "items/read/csv/totals.h"
 
 static const Setting CONTROL_COLUMNS[] = {
     {"columns", SETTING_TEXTS, "The names of its fields, in order.", .required = true},
@@ -100,6 +101,25 @@ static bool survey(void *format, Cursor *cursor, Context *file, Error **error)
     return csv_survey(((Csv *)format)->env, cursor, file, error);
 }
 
+static bool survey_end(void *format, const char *name, Window tail, Context *file, Error **error)
+{
+    const Csv *self = format;
+
+    return totals_row_find(self->env, name, tail, self->framer.dialect, file, error);
+}
+
+static bool needs_end(void *format)
+{
+    return g_strcmp0(context_string(((Csv *)format)->env->settings, "total_row"), "filter") == 0;
+}
+
+static void name_fields(void *format)
+{
+    const Env *env = ((Csv *)format)->env;
+
+    json_array_extend(fields_of(env), json_object_get(env->settings, "columns"));
+}
+
 static void begin(void *format, const Context *file)
 {
     Csv *self = format;
@@ -135,6 +155,18 @@ static bool is_blank(const Csv *self, const Record *record, size_t count)
             return false;
     }
     return true;
+}
+
+static bool is_blank_row(void *format, const Record *record)
+{
+    const Csv *self = format;
+    size_t count = 1;
+
+    if (self->keep_blank_rows || !is_blank(self, record, 0))
+        return false;
+    for (size_t i = 0; i < record->len; i++)
+        count += record->text[i] == self->cutter.dialect.delimiter;
+    return is_blank(self, record, count);
 }
 
 static void put_in_order(const Csv *self, size_t count, Chunk *chunk, uint32_t row)
@@ -204,7 +236,7 @@ static size_t before_quotes(void *format, const char *text, size_t len)
     return quote ? (size_t)(quote - text) : len;
 }
 
-static const Format CSV = {open_format, survey,       begin,       csv_frame,
-                           cut,         close_format, cut_control, before_quotes};
+static const Format CSV = {open_format, survey,        begin,        csv_frame,  cut,       close_format,
+                           cut_control, before_quotes, is_blank_row, survey_end, needs_end, name_fields};
 
 DEFINE_FILE_READER(csv, CSV, "Reads delimited text: CSV, TSV and the like.", SETTINGS, check);

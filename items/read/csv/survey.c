@@ -2,7 +2,6 @@
 
 #include "core/chunk.h"
 #include "items/read/csv/layout.h"
-#include "items/read/csv/totals.h"
 
 static json_t *numbered_name(guint index)
 {
@@ -158,6 +157,5 @@ bool csv_survey(const Env *env, Cursor *cursor, Context *file, Error **error)
     context_set_long(file, "least", (int64_t)least);
     context_set_long(file, "most", (int64_t)most);
     return map_names(env, cursor->source.name, names, file, error) &&
-           (layout.header < 0 || pass_header(env, cursor, &layout, error)) &&
-           totals_row_find(env, cursor, sample->dialect, file, error);
+           (layout.header < 0 || pass_header(env, cursor, &layout, error));
 }

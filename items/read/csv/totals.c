@@ -5,7 +5,6 @@
 #include "items/read/csv/sample.h"
 #include "items/read/files.h"
 
-#define TAIL_SIZE ((int64_t)16 * 1024)
 /* The end of a longer compressed or converted file is too costly to reach unasked. */
 #define LONGEST_DECODED ((int64_t)16 << 20)
 
@@ -42,38 +41,21 @@ static Window last_line(Window tail, char delimiter)
     return (Window){at, scan_line_end(at, tail.end), tail.offset + (at - tail.at), WINDOW_LAST};
 }
 
-static bool peek_tail(const Env *env, Cursor *cursor, Window *tail, Error **error)
-{
-    while (files_go_on(env, error) && cursor_peek(cursor, 2 * TAIL_SIZE, tail, error)) {
-        if (tail->after == WINDOW_LAST)
-            return true;
-        cursor_drop(cursor, (size_t)(tail->end - tail->at - TAIL_SIZE));
-    }
-    return false;
-}
-
-bool totals_row_find(const Env *env, const Cursor *cursor, Dialect dialect, Context *file, Error **error)
+bool totals_row_find(const Env *env, const char *name, Window tail, Dialect dialect, Context *file,
+                     Error **error)
 {
     const char *choice = context_string(env->settings, "total_row");
-    int64_t length = context_long(file, "length", 0);
-
-    if (g_strcmp0(choice, "keep") == 0 ||
-        json_object_get(json_object_get(env->settings, "control"), "trailer") ||
-        (!choice && !context_bool(file, "plain") && length > LONGEST_DECODED))
-        return true;
-    Mark from = {context_bool(file, "plain") ? MAX(cursor->mark.offset, length - TAIL_SIZE)
-                                             : cursor->mark.offset};
-    g_autoptr(Cursor) end = cursor_open(&cursor->source, from, error);
     CsvFramer framer = {dialect};
-    Window tail;
 
-    if (!end || !peek_tail(env, end, &tail, error))
-        return false;
+    if (g_strcmp0(choice, "keep") == 0 || !json_object_get(file, "least") ||
+        json_object_get(json_object_get(env->settings, "control"), "trailer") ||
+        (!choice && !context_bool(file, "plain") && context_long(file, "length", 0) > LONGEST_DECODED))
+        return true;
     Window line = last_line(tail, dialect.delimiter);
     Record record = {.text = line.at};
 
-    if (line.offset == cursor->mark.offset || line.at == line.end || !csv_frame(&framer, &line, &record) ||
-        record.kind != RECORD_DATA)
+    if (line.offset == files_start(file).offset || line.at == line.end ||
+        !csv_frame(&framer, &line, &record) || record.kind != RECORD_DATA)
         return true;
     g_autoptr(GPtrArray) cells = csv_cut_texts(dialect, &record);
 
@@ -85,5 +67,5 @@ bool totals_row_find(const Env *env, const Cursor *cursor, Dialect dialect, Cont
                error, ERROR_USAGE,
                "%s: the last line, \"%.*s\", looks like a row of totals; set \"total_row\" to \"filter\" "
                "to leave it out, or to \"keep\" if it is data",
-               cursor->source.name, (int)record.len, record.text);
+               name, (int)record.len, record.text);
 }

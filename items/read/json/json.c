@@ -110,13 +110,20 @@ static bool find_shape(Json *self, Cursor *cursor, Error **error)
     return true;
 }
 
+static void name_fields(void *format)
+{
+    Json *self = format;
+
+    if (!self->keys)
+        self->keys = json_keys_new(self->env);
+}
+
 static bool survey(void *format, Cursor *cursor, Context *file, Error **error)
 {
     Json *self = format;
     Record record = {0};
 
-    if (!self->keys)
-        self->keys = json_keys_new(self->env);
+    name_fields(self);
     if (!find_shape(self, cursor, error))
         return false;
     context_set_long(file, "shape", self->shape);
@@ -148,7 +155,14 @@ static bool cut(void *format, const Record *record, Chunk *chunk, uint32_t row)
     return true;
 }
 
-static const Format JSON = {open_format, survey, begin, frame, cut, close_format};
+static const Format JSON = {open_format,
+                            survey,
+                            begin,
+                            frame,
+                            cut,
+                            close_format,
+                            .is_blank = files_is_blank,
+                            .name_fields = name_fields};
 
 DEFINE_FILE_READER(jsonl, JSON, "Reads JSON Lines: one object a line.", SETTINGS, files_check);
 DEFINE_FILE_READER(json, JSON, "Reads a JSON array of objects, one at a time.", SETTINGS, files_check);
