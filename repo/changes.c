@@ -77,6 +77,7 @@ void changes_create(Changes *changes, const NewExecution *execution)
                   execution->again, "parameters", parameters_to_json(execution->parameters), "definition",
                   execution->definition, "runner", (json_int_t)execution->runner);
 
+    context_set_string(create, "spring5_key", execution->spring5_key);
     if (execution->instance_id)
         context_set_long(create, "instance", execution->instance_id);
     if (execution->opening)

@@ -7,11 +7,14 @@ struct Db {
     PGcancel *cancel;
 };
 
-/* The server must notice a vanished client, or its locks would outlive it by hours. */
+/* The server must notice a vanished client, or its locks would outlive it by hours. Other databases, files
+ * and Kafka's offsets follow a commit, so it must be durable whatever the role's default. */
 static const char SESSION_SETUP[] =
     "SET DateStyle = ISO; SET IntervalStyle = postgres; SET extra_float_digits = 3; "
     "SET standard_conforming_strings = on; SET default_transaction_isolation = 'read committed'; "
     "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3; "
+    "SELECT set_config('synchronous_commit', 'on', false) "
+    "WHERE current_setting('synchronous_commit') IN ('off', 'local'); "
     "SET client_connection_check_interval = 1000";
 
 static const struct {

@@ -1,5 +1,5 @@
 /* One PostgreSQL connection, with failures sorted into error kinds. One thread at a time, but for db_cancel.
- * Sessions use UTF-8 and print dates as ISO. */
+ * Sessions use UTF-8, print dates as ISO and commit synchronously. */
 #pragma once
 
 #include "core/error.h"

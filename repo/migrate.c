@@ -115,7 +115,7 @@ static bool upgrade(Repo *repo, Error **error)
         if (!added)
             return false;
     }
-    return install_routines(repo, error);
+    return run_script(repo, SQL_SPRING_IDENTITY, error) && install_routines(repo, error);
 }
 
 static bool upgrade_alone(Repo *repo, Error **error)
@@ -186,5 +186,6 @@ bool migrate(Repo *repo, MigrateMode mode, int *before, Error **error)
         if (!upgrade_alone(repo, error))
             return false;
     }
-    return mode != MIGRATE_EXPLICIT || !found.springs || index_concurrently(repo, error);
+    return mode != MIGRATE_EXPLICIT || !found.springs ||
+           (index_concurrently(repo, error) && run_script(repo, SQL_SPRING_IDENTITY, error));
 }

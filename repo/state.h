@@ -87,7 +87,7 @@ bool job_state_has_forerunners(const JobState *state);
 int64_t job_state_published(const JobState *state);
 
 typedef struct {
-    const char *job, *key, *base_key;
+    const char *job, *key, *spring5_key, *base_key;
     int64_t instance_id; /* 0: make the instance too */
     int64_t generation;
     bool again;

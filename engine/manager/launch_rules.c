@@ -19,10 +19,12 @@ static bool create(const Candidate *candidate, int64_t instance_id, int64_t gene
     if (generation > 1)
         parameters_set(parameters, GENERATION, "long", DB_LONG(generation), true, NULL);
     g_autofree char *key = parameters_key(parameters, 6);
+    g_autofree char *spring5_key = parameters_key(parameters, 5);
     g_autofree char *definition = definition_format(candidate->definition);
 
     NewExecution execution = {job->name,
                               key,
+                              spring5_key,
                               base_key,
                               instance_id,
                               generation,

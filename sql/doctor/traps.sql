@@ -2,8 +2,6 @@
 SELECT fatal, message FROM (VALUES
     (current_setting('transaction_read_only')::boolean, true, 'the database is read-only; connect to the primary'),
     (NOT current_setting('fsync')::boolean, false, 'fsync is off, so a power cut can destroy the database'),
-    (current_setting('synchronous_commit') = 'off', false,
-     'synchronous_commit is off, so a crash of the server can undo a job that was reported complete'),
     (current_setting('server_encoding') <> 'UTF8', false,
      format('the database''s encoding is %s; UTF8 holds and checks all text', current_setting('server_encoding'))),
     (NOT current_setting('autovacuum')::boolean, false, 'autovacuum is off, so the queue slows down over time')

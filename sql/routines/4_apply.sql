@@ -42,16 +42,18 @@ DECLARE
     context jsonb := '{}';
     stored record;
     own tranche_execution;
+    sequence_of_6 regclass;
 BEGIN
     -- A job's launches take their ids in the order in which they commit, which is their order in line.
     IF c ->> 'concurrency' IS NOT NULL THEN
         PERFORM pg_advisory_xact_lock('tranche_execution'::regclass::oid::integer, hashtext(c ->> 'job'));
     END IF;
     IF instance IS NULL THEN
-        -- Spring Batch 6 renamed the sequence, and a shared repository may be upgraded on any day.
+        -- Spring Batch 6 renamed the sequence and changed the key, and a shared repository may be upgraded on any day.
+        sequence_of_6 := to_regclass('batch_job_instance_seq');
         INSERT INTO batch_job_instance (job_instance_id, version, job_name, job_key)
-        VALUES (nextval(coalesce(to_regclass('batch_job_instance_seq'), to_regclass('batch_job_seq'))), 0,
-                c ->> 'job', c ->> 'key')
+        VALUES (nextval(coalesce(sequence_of_6, to_regclass('batch_job_seq'))), 0,
+                c ->> 'job', c ->> CASE WHEN sequence_of_6 IS NULL THEN 'spring5_key' ELSE 'key' END)
         ON CONFLICT DO NOTHING RETURNING job_instance_id INTO instance;
         IF NOT FOUND THEN
             RAISE USING errcode = 'TR002', message = 'someone else made the instance';

@@ -145,6 +145,21 @@ Test(spring, we_adopt_the_repository_of_version_5_and_follow_its_upgrade)
     assert_exit(0, tranche("run", "busy", "--next"));
 }
 
+Test(spring, version_5_refuses_what_we_completed_in_its_tables)
+{
+    cr_assert_str_empty(spring("5", "BATCH_", "json", "create"));
+    g_setenv("TRANCHE_SCHEMA", "public", TRUE);
+    given_job("{'name': 'ours', " DECLARED ", " ONE_TASK "}");
+    assert_exit(0, tranche("run", "ours", OURS));
+
+    cr_assert_str_eq(spring("5", "BATCH_", "json", text_of("complete ours %s", SPRINGS)),
+                     "ours: JobInstanceAlreadyCompleteException\n");
+    assert_exit(3, tranche("run", "ours", OURS));
+    /* The first release stored version 6's key there. */
+    sql("UPDATE batch_job_instance SET job_key = (SELECT base_key FROM tranche_instance)");
+    assert_exit(3, tranche("run", "ours", OURS));
+}
+
 Test(spring, we_adopt_the_repository_of_version_6_whose_tables_are_like_ours)
 {
     given_springs_history("6", "BATCH_");

@@ -25,7 +25,7 @@ Test(doctor, names_each_fault)
     given_file("jobs/broken.json", "{\"name\": \"broken\", \"stepz\": []}");
     assert_exit(0, tranche("migrate"));
     g_unsetenv("TRANCHE_BROKERS");
-    g_setenv("PGOPTIONS", "-c role=pg_read_all_data -c synchronous_commit=off", TRUE);
+    g_setenv("PGOPTIONS", "-c role=pg_read_all_data", TRUE);
 
     Program *doctor = assert_exit(1, tranche("doctor", "--json"));
 
@@ -33,7 +33,6 @@ Test(doctor, names_each_fault)
     cr_assert(json_is_false(json_object_get(program_json(doctor), "healthy")));
     assert_contains(doctor->out, text_of("version %d", migrate_latest()));
     assert_contains(doctor->out, "GRANT INSERT ON ALL TABLES IN SCHEMA tranche TO pg_read_all_data");
-    assert_contains(doctor->out, "synchronous_commit is off");
     assert_contains(doctor->out, "stepz: unknown key");
     assert_contains(doctor->out, "no broker is configured");
 }

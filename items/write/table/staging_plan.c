@@ -206,5 +206,12 @@ bool staging_plan(Load *load, Error **error)
 
     g_autoptr(PGresult) exists = db_query(load->db, SQL_TABLE_EXISTS, DB_ARGS(staging.table), error);
 
-    return exists && (db_bool(exists, 0, 0) || db_exec(load->db, create->str, error));
+    if (!exists)
+        return false;
+    if (db_bool(exists, 0, 0))
+        g_string_truncate(create, 0);
+    /* Repeated keys are deleted from it, which a publication allows only with a replica identity. */
+    if (load->mode == MODE_UPSERT || load->mode == MODE_SYNC)
+        g_string_append_printf(create, "ALTER TABLE %s REPLICA IDENTITY FULL", staging.table);
+    return create->len == 0 || db_exec(load->db, create->str, error);
 }
