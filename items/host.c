@@ -1,7 +1,7 @@
 #include "items/host.h"
 
 const Setting CONNECTION_SETTINGS[] = {
-    {"connection", SETTING_LITERAL,
+    {"connection", SETTING_NAME,
      "Another database: the name `crm` stands for the libpq string in `TRANCHE_DB_CRM`."},
     {0},
 };
@@ -43,7 +43,8 @@ Db *host_open(const Host *host, const char *connection, Error **error)
     g_autofree char *variable = g_strconcat("TRANCHE_DB_", suffix, NULL);
     const char *conninfo = g_getenv(variable);
 
-    if (!conninfo) {
+    /* To libpq, a blank string means its default database. */
+    if (!conninfo || !conninfo[strspn(conninfo, " \t\r\n")]) {
         error_raise(error, ERROR_USAGE, "connection \"%s\" is not defined; set %s to its libpq string",
                     connection, variable);
         return NULL;

@@ -27,6 +27,14 @@ static json_t *refuse(const char *place, const char *expected, Error **error)
     return NULL;
 }
 
+/* The value may hold a password, so it is not repeated. */
+static json_t *refuse_secret(const Setting *row, const char *place, Error **error)
+{
+    error_raise(error, ERROR_USAGE, "%s: must be a name, not a connection string or a URL. %s", place,
+                row->help);
+    return NULL;
+}
+
 static char *place_of(const char *place, const char *key)
 {
     return g_strconcat(place, *place ? "." : "", key, NULL);
@@ -105,9 +113,11 @@ static json_t *apply_text(const Setting *row, const json_t *value, const Binding
         return refuse(place, "text, in quotes", error);
     if (row->choices && !check_choice(row, written, place, error))
         return NULL;
+    if (row->kind == SETTING_NAME && (!*written || strpbrk(written, "=:/@")))
+        return refuse_secret(row, place, error);
+    bool is_literal = row->kind == SETTING_LITERAL || row->kind == SETTING_NAME;
     int64_t foreign_at = -1;
-    g_autofree char *filled =
-        fill(written, row->kind == SETTING_LITERAL ? NULL : binding, place, &foreign_at, error);
+    g_autofree char *filled = fill(written, is_literal ? NULL : binding, place, &foreign_at, error);
 
     if (!filled)
         return NULL;
@@ -175,6 +185,7 @@ static json_t *apply_value(const Setting *row, const json_t *value, const Bindin
     switch (row->kind) {
     case SETTING_TEXT:
     case SETTING_LITERAL:
+    case SETTING_NAME:
     case SETTING_PATH:
         return apply_text(row, value, binding, place, error);
     case SETTING_NUMBER:

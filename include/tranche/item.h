@@ -23,6 +23,7 @@ typedef enum {
     SETTING_NAMED,   /* an object that holds such an object under each of the user's names */
     SETTING_WRITER,  /* a writer's settings */
     SETTING_ANY,     /* any JSON, checked by the item; ${name} is filled in wherever there is text */
+    SETTING_NAME, /* a literal that stands for a secret, such as a connection string, and must not be one */
 } SettingKind;
 
 /* One row of the table that drives validation, help and the reference. A table ends with {0}. */

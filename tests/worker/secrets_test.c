@@ -4,15 +4,13 @@
 
 #define PASSWORD "quince-and-medlar"
 
-TestSuite(secrets, .init = folder_up, .fini = folder_down);
-
 static void assert_keeps(const char *text, const char *kafka_password)
 {
     cr_assert_null(strstr(text, PASSWORD), "%s", text);
     cr_assert_null(strstr(text, kafka_password), "%s", text);
 }
 
-Test(secrets, a_worker_logs_in_and_repeats_no_password)
+Test(secrets, a_worker_logs_in_and_repeats_no_password, .init = folder_up, .fini = folder_down)
 {
     const char *properties = g_getenv("TRANCHE_TEST_SECURE_KAFKA");
 
@@ -49,4 +47,48 @@ Test(secrets, a_worker_logs_in_and_repeats_no_password)
 
     assert_contains(repository, "bad.csv");
     assert_keeps(repository, kafka_password);
+}
+
+static const char *job_with_connection(const char *connection)
+{
+    return given_job(text_of(
+        "{'name': 'far', 'steps': [{'name': 'far', 'read': {'type': 'query', 'sql': 'SELECT 1 AS id'},"
+        " 'write': {'type': 'table', 'table': 'trees', 'connection': '%s'}}]}",
+        connection));
+}
+
+Test(secrets, a_connection_string_in_a_job_is_refused_and_not_repeated, .init = broker_up,
+     .fini = broker_down)
+{
+    static const char *const STRINGS[] = {"host=/nowhere password=" PASSWORD,
+                                          "postgresql://me:" PASSWORD "@/crm", "me:" PASSWORD "@crm"};
+    const char *file = given_file("trees.csv", "id\n1\n");
+
+    job_with_connection(STRINGS[0]);
+    Program *worker = given_worker();
+
+    for (size_t i = 0; i < G_N_ELEMENTS(STRINGS); i++) {
+        const char *job = job_with_connection(STRINGS[i]);
+        Program *programs[] = {
+            tranche("run", job, "--json"),
+            tranche("check", job),
+            tranche("submit", "far", "--wait", "--json"),
+            tranche("import", file, "trees", "--set", text_of("connection=%s", STRINGS[i])),
+        };
+
+        for (size_t j = 0; j < G_N_ELEMENTS(programs); j++) {
+            const char *said = text_of("%s%s", assert_exit(2, programs[j])->out, programs[j]->err);
+
+            assert_keeps(said, "QUINCE");
+            assert_contains(said, j < 3 ? "connection: must be a name" : "connection: unknown key");
+        }
+    }
+    assert_keeps(program_log(worker), "QUINCE");
+    assert_keeps(sql("SELECT schema_to_xml('tranche', true, false, '')"), "QUINCE");
+}
+
+Test(secrets, an_empty_connection_is_refused_like_an_unset_one, .init = database_up, .fini = database_down)
+{
+    g_setenv("TRANCHE_DB_CRM", "", TRUE);
+    assert_contains(assert_exit(2, tranche("run", job_with_connection("crm")))->err, "set TRANCHE_DB_CRM");
 }

@@ -9,7 +9,7 @@ static const char *const KIND_NAMES[] = {
     [SETTING_TEXT] = "text",     [SETTING_LITERAL] = "literal", [SETTING_PATH] = "path",
     [SETTING_NUMBER] = "number", [SETTING_BOOL] = "boolean",    [SETTING_TEXTS] = "texts",
     [SETTING_OBJECT] = "object", [SETTING_OBJECTS] = "objects", [SETTING_NAMED] = "objects by name",
-    [SETTING_WRITER] = "writer", [SETTING_ANY] = "JSON",
+    [SETTING_WRITER] = "writer", [SETTING_ANY] = "JSON",        [SETTING_NAME] = "name",
 };
 
 static void append_code_cell(GString *out, const char *code)
@@ -66,7 +66,8 @@ void write_job_page(GString *out)
         "# Job files\n\n"
         "Every key of a job file. [Jobs](../jobs.md) explains them, and editors can check them against\n"
         "[job.schema.json](job.schema.json).\n\n"
-        "`${name}` is filled in everywhere but in a *literal*. A relative *path* starts at the job file.\n"
+        "`${name}` is filled in everywhere but in a *literal* or a *name*. A relative *path* starts at the "
+        "job file.\n"
         "*Texts* is a list of texts, or one. A reader, processor, writer, task or trigger is an object\n"
         "whose `type` is one of the names below.\n\n## The job\n");
     append_settings(out, JOB_SETTINGS, "");
