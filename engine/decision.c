@@ -46,7 +46,8 @@ bool decision_make(Ledger *ledger, const JobKey *key, Decide *decide, const void
         decision_clear(decision);
         decision->changes = json_object();
         decision->state = decision_load(ledger, key, error);
-        if (!decision->state || !decide(decision->state, request, decision->changes, error))
+        decision->refused = decision->state && !decide(decision->state, request, decision->changes, error);
+        if (!decision->state || decision->refused)
             return false;
         if (json_object_size(decision->changes) == 0)
             return true;

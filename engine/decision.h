@@ -11,6 +11,7 @@ typedef struct {
     JobState *state; /* what the last decision saw, also when it refused; NULL if nothing could be read */
     Changes *changes;
     json_t *answer; /* the ledger's, or NULL if there was nothing to change */
+    bool refused;   /* the error is the decision's own, and not the ledger's */
 } Decision;
 
 void decision_clear(Decision *decision);

@@ -57,13 +57,17 @@ void kafka_handled(KafkaConsumer *consumer)
 }
 
 /* Seeking, unlike holding on to the message, lets the caller go on polling and so stay in the group. */
-void kafka_put_back(KafkaConsumer *consumer)
+bool kafka_put_back(KafkaConsumer *consumer)
 {
     const KafkaMessage *message = &consumer->message;
     g_autoptr(rd_kafka_topic_partition_list_t) list = rd_kafka_topic_partition_list_new(1);
 
     rd_kafka_topic_partition_list_add(list, message->topic, message->partition)->offset = message->offset;
-    rd_kafka_error_destroy(rd_kafka_seek_partitions(consumer->client->handle, list, -1));
+    rd_kafka_error_t *failure = rd_kafka_seek_partitions(consumer->client->handle, list, KAFKA_PATIENCE_MS);
+    bool sought = !failure && !list->elems[0].err;
+
+    rd_kafka_error_destroy(failure);
+    return sought;
 }
 
 bool kafka_assigned(const KafkaConsumer *consumer)

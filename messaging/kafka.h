@@ -60,6 +60,10 @@ bool kafka_send(KafkaProducer *producer, const KafkaMessage *message, Error **er
 /* The most bytes of key and value that a message without headers may have. */
 size_t kafka_size_limit(const KafkaProducer *producer);
 
+/* Whether the last send or flush failed for the size of a message, or of a batch of them. A topic's limit may
+ * be lower than the producer's. */
+bool kafka_was_too_large(const KafkaProducer *producer);
+
 /* Whether the broker has stored everything sent since the last flush. If not, the rest is dropped, though
  * some of it may yet arrive, and the producer is ready for another try. */
 bool kafka_flush(KafkaProducer *producer, int timeout_ms, Error **error);
@@ -112,8 +116,9 @@ bool kafka_poll(KafkaConsumer *consumer, int timeout_ms, const KafkaMessage **me
 /* The message last polled is dealt with: the group need not see it again. */
 void kafka_handled(KafkaConsumer *consumer);
 
-/* The message last polled could not be dealt with: it comes again, before any later one of its partition. */
-void kafka_put_back(KafkaConsumer *consumer);
+/* The message last polled could not be dealt with: it comes again, before any later one of its partition.
+ * If this fails, close the consumer without polling again; the group then gives the message out anew. */
+bool kafka_put_back(KafkaConsumer *consumer);
 
 /* Whether the group has given this member its share, which may be empty. Only polling changes it. */
 bool kafka_assigned(const KafkaConsumer *consumer);

@@ -1,6 +1,7 @@
 #include "messaging/listener.h"
 
 #include "core/log.h"
+#include "messaging/event.h"
 
 #include <inttypes.h>
 
@@ -20,11 +21,29 @@ bool listener_take(Listener *listener, MessageHandler *handle, void *self, Error
     if (!message)
         return true;
     if (!handle(self, message, error)) {
-        kafka_put_back(listener->consumer);
+        /* Reading on would store a later offset, and so lose this message. */
+        if (!kafka_put_back(listener->consumer))
+            g_clear_pointer(&listener->consumer, kafka_consumer_close);
         return false;
     }
     kafka_handled(listener->consumer);
     return true;
+}
+
+/* The producer is closed after a failure, so that the next try makes a topic that has been deleted. */
+static bool deliver(Listener *listener, const KafkaMessage *message, bool *too_large, Error **error)
+{
+    const Bus *bus = listener->bus;
+
+    if (!listener->producer && bus_ensure(bus, error))
+        listener->producer = kafka_producer_open(bus->kafka, bus->topics + TOPIC_EVENTS, error);
+    if (!listener->producer)
+        return false;
+    if (kafka_send(listener->producer, message, error) && kafka_flush(listener->producer, FLUSH_MS, error))
+        return true;
+    *too_large = kafka_was_too_large(listener->producer);
+    g_clear_pointer(&listener->producer, kafka_producer_close);
+    return false;
 }
 
 bool listener_bury(Listener *listener, const KafkaMessage *message, const char *reason, Error **error)
@@ -39,28 +58,36 @@ bool listener_bury(Listener *listener, const KafkaMessage *message, const char *
     for (const KafkaHeader *header = message->headers; header && header->name; header++)
         g_array_append_vals(headers, header, 1);
     g_array_append_vals(headers, ours, G_N_ELEMENTS(ours));
-    if (!listener->dead_letters)
-        listener->dead_letters =
-            kafka_producer_open(listener->bus->kafka, (const char *[]){topic, NULL}, error);
-    if (!listener->dead_letters)
-        return false;
-
-    KafkaProducer *producer = listener->dead_letters;
     const KafkaMessage whole = {topic, message->key, message->value, (KafkaHeader *)(void *)headers->data};
     const KafkaMessage pointer = {topic, .headers = (KafkaHeader[]){ours[0], ours[1], {0}}};
     g_autoptr(Error) cause = NULL;
+    bool too_large = false;
 
-    log_warn("message %s goes to %s: %s", origin, topic, reason);
-    if (kafka_send(producer, &whole, &cause) && kafka_flush(producer, FLUSH_MS, &cause))
-        return true;
     /* One that is too large to send on must not block its partition; `origin` says where it is. */
-    return error_is(cause, ERROR_FAILED)
-               ? kafka_send(producer, &pointer, error) && kafka_flush(producer, FLUSH_MS, error)
-               : error_pass(error, &cause);
+    if (!deliver(listener, &whole, &too_large, &cause) &&
+        !(too_large ? deliver(listener, &pointer, &too_large, error) : error_pass(error, &cause)))
+        return false;
+    log_warn("message %s goes to %s: %s", origin, topic, reason);
+    return true;
+}
+
+bool listener_announce(Listener *listener, json_t *event, Error **error)
+{
+    for (;;) {
+        g_autoptr(Error) cause = NULL;
+        g_autofree char *text = json_format(event);
+        const KafkaMessage message = event_message(listener->bus, event, text);
+        bool too_large = false;
+
+        if (deliver(listener, &message, &too_large, &cause))
+            return true;
+        if (!too_large || !event_shorten(event))
+            return error_pass(error, &cause);
+    }
 }
 
 void listener_clear(Listener *listener)
 {
     g_clear_pointer(&listener->consumer, kafka_consumer_close);
-    g_clear_pointer(&listener->dead_letters, kafka_producer_close);
+    g_clear_pointer(&listener->producer, kafka_producer_close);
 }

@@ -2,12 +2,13 @@
  * letters. One thread. */
 #pragma once
 
+#include "core/json.h"
 #include "messaging/bus.h"
 
 typedef struct {
     const Bus *bus;
     KafkaConsumer *consumer; /* the owner joins; NULL again after an error that needs a new one */
-    KafkaProducer *dead_letters;
+    KafkaProducer *producer;
 } Listener;
 
 /* A message that it fails on comes again. */
@@ -17,6 +18,9 @@ typedef bool MessageHandler(void *self, const KafkaMessage *message, Error **err
 bool listener_take(Listener *listener, MessageHandler *handle, void *self, Error **error);
 
 bool listener_bury(Listener *listener, const KafkaMessage *message, const char *reason, Error **error);
+
+/* Publishes an event at once, shortened if need be. */
+bool listener_announce(Listener *listener, json_t *event, Error **error);
 
 /* Leaves the group. */
 void listener_clear(Listener *listener);

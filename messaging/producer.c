@@ -15,7 +15,8 @@ struct KafkaProducer {
     Topic *topics;
     guint count;
     size_t size_limit;
-    KafkaClient *client; /* NULL after a failure: an idempotent producer may never recover from one */
+    rd_kafka_resp_err_t failure; /* of the last send or flush */
+    KafkaClient *client;         /* NULL after a failure: an idempotent producer may never recover from one */
 };
 
 static void on_delivery(rd_kafka_t *handle G_GNUC_UNUSED, const rd_kafka_message_t *message, void *opaque)
@@ -35,6 +36,7 @@ static void disconnect(KafkaProducer *producer)
 
 static bool give_up(KafkaProducer *producer, rd_kafka_resp_err_t code, Error **error)
 {
+    producer->failure = code;
     kafka_client_fail(producer->client, code, error);
     disconnect(producer);
     return false;
@@ -119,6 +121,7 @@ static rd_kafka_resp_err_t enqueue(rd_kafka_t *handle, Topic *topic, const Kafka
 
 bool kafka_send(KafkaProducer *producer, const KafkaMessage *message, Error **error)
 {
+    producer->failure = RD_KAFKA_RESP_ERR_NO_ERROR;
     if (!producer->client && !establish(producer, error))
         return false;
     KafkaClient *client = producer->client;
@@ -130,6 +133,7 @@ bool kafka_send(KafkaProducer *producer, const KafkaMessage *message, Error **er
         if (client->undelivered)
             return give_up(producer, client->undelivered, error);
     }
+    producer->failure = code;
     if (code == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE)
         return error_set(error, ERROR_FAILED, "a message of %zu bytes is more than message.max.bytes allows",
                          message->key.len + message->value.len);
@@ -139,6 +143,12 @@ bool kafka_send(KafkaProducer *producer, const KafkaMessage *message, Error **er
 size_t kafka_size_limit(const KafkaProducer *producer)
 {
     return producer->size_limit;
+}
+
+bool kafka_was_too_large(const KafkaProducer *producer)
+{
+    return producer->failure == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE ||
+           producer->failure == RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE;
 }
 
 /* Flushing cuts the lingering short, so messages are batched without being delayed. */

@@ -5,6 +5,7 @@
 #include "core/outage.h"
 #include "engine/manager/launch.h"
 #include "engine/manager/summary.h"
+#include "messaging/event.h"
 #include "repo/outbox.h"
 
 #define BATCH_MESSAGES 500
@@ -18,13 +19,16 @@
 #define CALM_MESSAGES 4
 #define REST_MS_A_MESSAGE 3
 #define LONGEST_REST_MS 80
-/* Beyond this many, an event leaves out its steps, so that it stays under Kafka's limit. */
-#define EVENT_STEPS_MAX 200
+/* After a failure that one message may have caused, this many are reserved at a time and sent singly. */
+#define SINGLE_MESSAGES 20
+/* That lasts until those that failed are free again, and have had their turn. */
+#define SINGLY_US (G_TIME_SPAN_MILLISECOND * RESERVE_MS * 2)
 
 struct Relay {
     const Bus *bus;
     Ledger *ledger;
     KafkaProducer *producer;
+    int64_t singly_until_us;
     Loop loop;
 };
 
@@ -37,8 +41,6 @@ static bool add_summary(Relay *relay, json_t *event, json_t *known_state, Error 
             ? summary_of(state)
             : summary_load(relay->ledger, context_long(event, "execution_id", 0), &cause);
 
-    if (json_array_size(json_object_get(summary, "steps")) > EVENT_STEPS_MAX)
-        json_object_del(summary, "steps");
     json_object_update(event, summary);
     if (!error_is(cause, ERROR_NOT_FOUND))
         return summary || error_pass(error, &cause);
@@ -48,58 +50,106 @@ static bool add_summary(Relay *relay, json_t *event, json_t *known_state, Error 
     return true;
 }
 
-static bool send_event(Relay *relay, const char *kind, json_t *facts, json_t *state, Error **error)
+static bool is_event(const json_t *entry)
 {
+    const char *kind = context_string(entry, "kind");
+
+    return strcmp(kind, "assignment") != 0 && strcmp(kind, "result") != 0;
+}
+
+/* The value of an entry's message. */
+static json_t *value_of(Relay *relay, const json_t *entry, Error **error)
+{
+    const char *kind = context_string(entry, "kind");
+    json_t *facts = json_object_get(entry, "facts");
+
+    if (!is_event(entry))
+        return json_incref(facts);
     g_autoptr(json_t) event = json_pack("{ss}", "event", kind);
     bool launched = json_object_get(facts, "execution_id") && !json_object_get(facts, "code");
 
     json_object_update(event, facts);
-    if (launched && strcmp(kind, "accepted") != 0 && !add_summary(relay, event, state, error))
-        return false;
-    g_autofree char *text = json_format(event);
-
-    return kafka_send(relay->producer,
-                      &(KafkaMessage){relay->bus->topics[TOPIC_EVENTS],
-                                      kafka_text(context_string(event, "job")), kafka_text(text)},
-                      error);
+    if (launched && strcmp(kind, "accepted") != 0 &&
+        !add_summary(relay, event, json_object_get(entry, "state"), error))
+        return NULL;
+    return g_steal_pointer(&event);
 }
 
-static bool send_entry(Relay *relay, const json_t *entry, Error **error)
+/* Shortens the value for as long as Kafka finds it too large. Only if it goes `alone`, and so is flushed,
+ * does the broker have a say in that. */
+static bool send_entry(Relay *relay, const json_t *entry, bool alone, Error **error)
 {
-    const char *kind = context_string(entry, "kind");
-    json_t *facts = json_object_get(entry, "facts");
-    bool is_assignment = strcmp(kind, "assignment") == 0;
+    g_autoptr(json_t) value = value_of(relay, entry, error);
+    Topic topic = g_str_equal(context_string(entry, "kind"), "result") ? TOPIC_RESULTS : TOPIC_ASSIGNMENTS;
 
-    if (!is_assignment && strcmp(kind, "result") != 0)
-        return send_event(relay, kind, facts, json_object_get(entry, "state"), error);
-    g_autofree char *text = json_format(facts);
+    while (value) {
+        g_autoptr(Error) cause = NULL;
+        g_autofree char *text = json_format(value);
+        const KafkaMessage message =
+            is_event(entry) ? event_message(relay->bus, value, text)
+                            : (KafkaMessage){relay->bus->topics[topic], .value = kafka_text(text)};
 
-    return kafka_send(relay->producer,
-                      &(KafkaMessage){relay->bus->topics[is_assignment ? TOPIC_ASSIGNMENTS : TOPIC_RESULTS],
-                                      .value = kafka_text(text)},
-                      error);
+        if (kafka_send(relay->producer, &message, &cause) &&
+            (!alone || kafka_flush(relay->producer, FLUSH_MS, &cause)))
+            return true;
+        if (!kafka_was_too_large(relay->producer) || !event_shorten(value))
+            return error_pass(error, &cause);
+    }
+    return false;
+}
+
+/* Sends what is taken with one flush. */
+static bool publish_together(Relay *relay, const json_t *taken, Error **error)
+{
+    size_t index;
+    json_t *entry;
+
+    json_array_foreach (taken, index, entry) {
+        if (!send_entry(relay, entry, false, error))
+            return false;
+    }
+    return json_array_size(taken) == 0 || (kafka_flush(relay->producer, FLUSH_MS, error) &&
+                                           outbox_delete(relay->ledger->repo, taken, error));
+}
+
+/* Passes over an entry that fails, which stays in the outbox, and keeps the first such error in *first. */
+static bool publish_singly(Relay *relay, const json_t *taken, Error **first, Error **error)
+{
+    g_autoptr(json_t) sent = json_array();
+    size_t index;
+    json_t *entry;
+
+    json_array_foreach (taken, index, entry) {
+        g_autoptr(Error) cause = NULL;
+
+        if (send_entry(relay, entry, true, &cause))
+            json_array_append(sent, entry);
+        else if (error_is(cause, ERROR_DISCONNECTED))
+            return error_pass(error, &cause);
+        else if (!*first)
+            error_pass(first, &cause);
+    }
+    return json_array_size(sent) == 0 || outbox_delete(relay->ledger->repo, sent, error);
 }
 
 static bool publish_all(Relay *relay, int64_t *published, Error **error)
 {
+    bool singly = g_get_monotonic_time() < relay->singly_until_us;
+    size_t most = singly ? SINGLE_MESSAGES : BATCH_MESSAGES;
+    g_autoptr(Error) first = NULL;
+
     if (!relay->producer)
         relay->producer = kafka_producer_open(relay->bus->kafka, relay->bus->topics, error);
-    for (size_t count = BATCH_MESSAGES; relay->producer && count == BATCH_MESSAGES;) {
-        g_autoptr(json_t) taken = outbox_take(relay->ledger->repo, BATCH_MESSAGES, RESERVE_MS, error);
-        size_t index;
-        json_t *entry;
+    for (size_t count = most; relay->producer && count == most && !first;) {
+        g_autoptr(json_t) taken = outbox_take(relay->ledger->repo, (int)most, RESERVE_MS, !singly, error);
 
         count = json_array_size(taken);
         *published += (int64_t)count;
-        json_array_foreach (taken, index, entry) {
-            if (!send_entry(relay, entry, error))
-                return false;
-        }
-        if (!taken || (count > 0 && !(kafka_flush(relay->producer, FLUSH_MS, error) &&
-                                      outbox_delete(relay->ledger->repo, taken, error))))
+        if (!taken ||
+            !(singly ? publish_singly(relay, taken, &first, error) : publish_together(relay, taken, error)))
             return false;
     }
-    return relay->producer != NULL;
+    return relay->producer && (!first || error_pass(error, &first));
 }
 
 static void rest(int64_t published)
@@ -125,6 +175,8 @@ static void *relay_messages(void *data)
             wait_ms = outage_failed(&outage, cause);
             if (error_is(cause, ERROR_NOT_FOUND))
                 bus_ensure(relay->bus, NULL);
+            else if (!error_is(cause, ERROR_DISCONNECTED))
+                relay->singly_until_us = g_get_monotonic_time() + SINGLY_US;
         }
         if (!open)
             return NULL;

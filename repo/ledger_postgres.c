@@ -82,6 +82,7 @@ static json_t *apply(Ledger *ledger, const JobState *state, const Changes *chang
     /* A launch leaves Spring's rows as they are; the new instance's unique key is guard enough. */
     bool follows_springs = state && !state->execution.definition && json_object_get(changes, "create");
 
+    storable(ledger, json_object_get(argument, "refusal"));
     if (state && state->execution.id && !follows_springs) {
         context_set_long(argument, "execution", state->execution.id);
         /* Merely noting what was heard needs no guard, and must not upset a decision that is under way. */

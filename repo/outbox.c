@@ -2,10 +2,10 @@
 
 #include "sql/repo.h"
 
-json_t *outbox_take(Repo *repo, int most, int64_t reserve_ms, Error **error)
+json_t *outbox_take(Repo *repo, int most, int64_t reserve_ms, bool states, Error **error)
 {
-    g_autoptr(PGresult) rows =
-        repo_query(repo, SQL_REPO_OUTBOX_TAKE, DB_ARGS(DB_LONG(most), DB_LONG(reserve_ms)), error);
+    g_autoptr(PGresult) rows = repo_query(
+        repo, SQL_REPO_OUTBOX_TAKE, DB_ARGS(DB_LONG(most), DB_LONG(reserve_ms), states ? "t" : "f"), error);
     json_t *taken = rows ? json_array() : NULL;
 
     for (int row = 0; row < PQntuples(rows); row++)

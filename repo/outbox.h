@@ -4,8 +4,9 @@
 #include "repo/repo.h"
 
 /* Reserves the oldest for `reserve_ms`, with no transaction left open. Returns a list of objects with "id",
- * "kind" and "facts". An execution's end also has its detailed "state", which saves a round trip for each. */
-json_t *outbox_take(Repo *repo, int most, int64_t reserve_ms, Error **error);
+ * "kind" and "facts". With `states`, an execution's end also has its detailed "state", which saves a round
+ * trip for each. */
+json_t *outbox_take(Repo *repo, int most, int64_t reserve_ms, bool states, Error **error);
 
 /* Once they are published. */
 bool outbox_delete(Repo *repo, const json_t *taken, Error **error);

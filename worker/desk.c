@@ -2,18 +2,26 @@
 
 #include "core/log.h"
 #include "core/metrics.h"
+#include "engine/manager/probe.h"
 
 #include <inttypes.h>
 
-static void announce(const Desk *desk, const Launch *wish, const Launched *launched, const Error *refusal)
+/* A launch or, without a job, the refusal that is to be recorded in its place. */
+typedef struct {
+    const Launch *wish;
+    const char *job_name;
+    const Error *refusal;
+} Application;
+
+static void announce(const Desk *desk, const Launch *wish, const Launched *launched, const Error *cause)
 {
-    bool is_news = !launched->duplicate && launch_is_answered(wish, refusal);
     LogScope outer = log_enter((LogScope){wish->job ? wish->job->name : NULL, launched->execution_id});
 
-    if (is_news && refusal) {
-        log_warn("request %s is refused: %s", wish->request_id, refusal->message);
+    if (launched->outcome == LAUNCH_REFUSED && !launched->duplicate) {
+        log_warn("request %s is refused: %s", wish->request_id, cause->message);
         metrics_count_refusal();
-    } else if (is_news && wish->job) {
+    } else if (launched->outcome == LAUNCH_ACCEPTED && !launched->duplicate && wish->job) {
+        pool_nudge(desk->pool);
         log_info("request %s starts execution %" PRId64 " of %s", wish->request_id, launched->execution_id,
                  wish->job->name);
     }
@@ -21,23 +29,69 @@ static void announce(const Desk *desk, const Launch *wish, const Launched *launc
     relay_wake(desk->relay);
 }
 
-bool desk_admit(const Desk *desk, Ledger *ledger, const Launch *wish, Launched *launched, Error **error)
+/* Replaces *cause. */
+static LaunchOutcome try_once(Ledger *ledger, Application application, Launched *launched, Error **cause)
 {
-    g_autoptr(Error) cause = NULL;
-    bool accepted = launch(ledger, wish, launched, &cause);
-
-    if (accepted && !launched->duplicate)
-        pool_nudge(desk->pool);
-    announce(desk, wish, launched, cause);
-    return accepted || error_pass(error, &cause);
+    g_clear_error(cause);
+    *launched = (Launched){0};
+    if (application.refusal) {
+        *cause = g_error_copy(application.refusal);
+        launch_refuse(ledger, application.wish, application.job_name, launched, cause);
+    } else {
+        launch(ledger, application.wish, launched, cause);
+    }
+    return launched->outcome;
 }
 
-bool desk_launch(const Desk *desk, Ledger *ledger, const Request *request, Launched *launched, Error **error)
+/* A fault counts against the request only if it comes right after the repository has shown that it can
+ * launch something else. */
+static void settle(const Desk *desk, Ledger *ledger, Application application, Launched *launched,
+                   Error **cause)
+{
+    const char *id = application.wish->request_id;
+    bool counts = try_once(ledger, application, launched, cause) == LAUNCH_FAULT && probe_launch(ledger) &&
+                  try_once(ledger, application, launched, cause) == LAUNCH_FAULT;
+
+    if (counts && faults_add(desk->faults, id, *cause, g_get_monotonic_time())) {
+        launched->outcome = LAUNCH_DEAD_LETTER;
+        error_prefix(cause, "the repository takes other requests, but keeps failing on this one: ");
+    } else if (!counts) {
+        faults_forget(desk->faults, id);
+    }
+}
+
+static LaunchOutcome conclude(const Desk *desk, const Launch *wish, const Launched *launched, Error **cause,
+                              Error **error)
+{
+    announce(desk, wish, launched, *cause);
+    if (launched->outcome == LAUNCH_FAULT)
+        error_prefix(cause, "request %s: ", wish->request_id);
+    if (*cause)
+        error_pass(error, cause);
+    return launched->outcome;
+}
+
+LaunchOutcome desk_admit(const Desk *desk, Ledger *ledger, const Launch *wish, Launched *launched,
+                         Error **error)
+{
+    g_autoptr(Error) cause = NULL;
+
+    settle(desk, ledger, (Application){wish}, launched, &cause);
+    if (launched->outcome == LAUNCH_DEAD_LETTER) {
+        error_reclassify(&cause, ERROR_FAILED);
+        launch_refuse(ledger, wish, wish->job->name, launched, &cause);
+    }
+    return conclude(desk, wish, launched, &cause, error);
+}
+
+LaunchOutcome desk_launch(const Desk *desk, Ledger *ledger, const Request *request, Launched *launched,
+                          Error **error)
 {
     const char *name = context_string(request->body, "job");
+    g_autoptr(Error) refusal = NULL;
     g_autoptr(Error) cause = NULL;
-    g_autoptr(json_t) body = request_check(request->body, &cause);
-    g_autoptr(Job) job = body ? catalog_find(desk->catalog, name, &cause) : NULL;
+    g_autoptr(json_t) body = request_check(request->body, &refusal);
+    g_autoptr(Job) job = body ? catalog_find(desk->catalog, name, &refusal) : NULL;
     Launch wish = {
         .job = job,
         .arguments = json_object_get(body, "parameters"),
@@ -49,11 +103,6 @@ bool desk_launch(const Desk *desk, Ledger *ledger, const Request *request, Launc
     };
 
     launch_take_answers(&wish, body);
-    *launched = (Launched){0};
-    if (job)
-        return desk_admit(desk, ledger, &wish, launched, error);
-    bool accepted = launch_refuse(ledger, &wish, name, launched, &cause);
-
-    announce(desk, &wish, launched, cause);
-    return accepted || error_pass(error, &cause);
+    settle(desk, ledger, (Application){&wish, name, refusal}, launched, &cause);
+    return conclude(desk, &wish, launched, &cause, error);
 }

@@ -5,6 +5,7 @@
 #include "messaging/relay.h"
 #include "messaging/request.h"
 #include "worker/catalog.h"
+#include "worker/faults.h"
 #include "worker/slots/pool.h"
 
 typedef struct {
@@ -13,11 +14,15 @@ typedef struct {
     const char *buckets;     /* as in a Reach */
     Relay *relay;
     Pool *pool;
+    Faults *faults;
 } Desk;
 
-/* Launches for the workers, and starts the execution. Errors are as for `launch`, or ERROR_NOT_FOUND for an
- * unknown job; only ERROR_DISCONNECTED leaves the request unanswered. */
-bool desk_launch(const Desk *desk, Ledger *ledger, const Request *request, Launched *launched, Error **error);
+/* Launches for the workers, and starts the execution. Every outcome but LAUNCH_ACCEPTED comes with an error,
+ * which is ERROR_NOT_FOUND for an unknown job. A dead letter is not recorded: the caller disposes of it. */
+LaunchOutcome desk_launch(const Desk *desk, Ledger *ledger, const Request *request, Launched *launched,
+                          Error **error);
 
-/* The same for a launch that the worker itself has put together, with a request id. */
-bool desk_admit(const Desk *desk, Ledger *ledger, const Launch *wish, Launched *launched, Error **error);
+/* The same for a launch that the worker itself has put together, with a request id. Nobody could send that
+ * again, so in place of a dead letter it is refused, for its trigger to see. */
+LaunchOutcome desk_admit(const Desk *desk, Ledger *ledger, const Launch *wish, Launched *launched,
+                         Error **error);

@@ -7,8 +7,12 @@
 #include "messaging/listener.h"
 #include "worker/slots/sweeper.h"
 
+#include <inttypes.h>
+
 /* A message that takes longer than this to follow the one before was not waiting behind it. */
 #define PAUSE_US (20 * G_TIME_SPAN_MILLISECOND)
+/* A message that was put back has come again within this time, so trouble that has not is over. */
+#define CALM_US (3 * G_TIME_SPAN_SECOND)
 
 struct Dispatcher {
     const Bus *bus;
@@ -29,8 +33,17 @@ static bool take_request(Dispatcher *dispatcher, const KafkaMessage *message, Er
 
     if (!request_parse(message, &request, &cause))
         return listener_bury(&dispatcher->listener, message, cause->message, error);
-    return desk_launch(dispatcher->desk, dispatcher->ledger, &request, &launched, &cause) ||
-           !error_is(cause, ERROR_DISCONNECTED) || error_pass(error, &cause);
+    LaunchOutcome outcome = desk_launch(dispatcher->desk, dispatcher->ledger, &request, &launched, &cause);
+
+    if (outcome != LAUNCH_DEAD_LETTER)
+        return launch_is_final(outcome) || error_pass(error, &cause);
+    /* The repository cannot hold this answer, so it does not go through the outbox. */
+    g_autoptr(json_t) event = json_pack("{ss ss ss ss ss}", "event", "dead_letter", "request_id", request.id,
+                                        "job", context_string(request.body, "job"), "code",
+                                        refusal_code(ERROR_FAILED), "reason", cause->message);
+
+    return listener_bury(&dispatcher->listener, message, cause->message, error) &&
+           listener_announce(&dispatcher->listener, event, error);
 }
 
 /* Behind a backlog of requests, a notice comes long after the sweepers have seen to its matter. Its age alone
@@ -63,7 +76,13 @@ static bool take_notice(Dispatcher *dispatcher, const KafkaMessage *message, boo
     bool decided = advance(dispatcher->ledger, id, NULL, &cause);
 
     relay_wake(dispatcher->desk->relay);
-    return decided || !error_is(cause, ERROR_DISCONNECTED) || error_pass(error, &cause);
+    if (decided)
+        return true;
+    /* Only where no sweeper would see to it is a result worth holding up its partition. */
+    if (!dispatcher->swept && (error_is(cause, ERROR_DISCONNECTED) || error_is(cause, ERROR_TRANSIENT)))
+        return error_pass(error, &cause);
+    log_warn("execution %" PRId64 " is left to the sweeper: %s", id, cause->message);
+    return true;
 }
 
 static bool handle(void *self, const KafkaMessage *message, Error **error)
@@ -99,6 +118,7 @@ static void *dispatch(void *data)
     Dispatcher *dispatcher = data;
     Outage outage = {"taking messages"};
     bool announced = false;
+    int64_t calm_at_us = 0;
 
     for (int64_t wait_ms = 0; bell_wait(&dispatcher->loop.bell, wait_ms);) {
         g_autoptr(Error) cause = NULL;
@@ -106,7 +126,9 @@ static void *dispatch(void *data)
 
         wait_ms = polled ? 0 : outage_failed(&outage, cause);
         dispatcher->ready = polled && kafka_assigned(dispatcher->listener.consumer);
-        if (polled)
+        if (!polled)
+            calm_at_us = g_get_monotonic_time() + CALM_US;
+        else if (g_get_monotonic_time() >= calm_at_us)
             outage_over(&outage);
         if (dispatcher->ready && !announced)
             log_info("ready for requests on %s", dispatcher->bus->topics[TOPIC_LAUNCH]);

@@ -80,6 +80,7 @@ static void start(Service *service)
     const Config *config = service->config;
     const Ledger *ledger = service->ledger;
 
+    service->desk.faults = faults_new();
     service->desk.relay = relay_open(service->bus, ledger->share(ledger));
     service->desk.pool =
         pool_open(&(PoolSettings){ledger, config->repo.conninfo, config->repo.schema, &service->presence,
@@ -152,6 +153,7 @@ static void serve(Service *service)
     pool_close(service->desk.pool);
     presence_leave(service->ledger->repo, &service->presence);
     relay_close(service->desk.relay);
+    faults_free(service->desk.faults);
 }
 
 bool service_run(const Config *config, Error **error)

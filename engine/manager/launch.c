@@ -35,7 +35,7 @@ void launch_take_answers(Launch *request, const Context *settings)
 
 const char *refusal_code(ErrorKind kind)
 {
-    return REFUSAL_CODES[kind];
+    return kind < G_N_ELEMENTS(REFUSAL_CODES) ? REFUSAL_CODES[kind] : NULL;
 }
 
 ErrorKind refusal_kind(const char *code)
@@ -47,10 +47,25 @@ ErrorKind refusal_kind(const char *code)
     return ERROR_FAILED;
 }
 
-bool launch_is_answered(const Launch *request, const Error *error)
+/* The outcome of an error that is not the ledger's. An arrival whose instance is running waits its turn. */
+static LaunchOutcome outcome_of(const Launch *request, const Error *error)
 {
-    return !error ||
-           (refusal_code(error_kind(error)) && !(error_is(error, ERROR_RUNNING) && request->arrival.path));
+    bool waits =
+        !refusal_code(error_kind(error)) || (error_is(error, ERROR_RUNNING) && request->arrival.path);
+
+    return waits ? LAUNCH_WAIT : LAUNCH_REFUSED;
+}
+
+static JobState *load_state(Ledger *ledger, const JobKey *key, Launched *launched, Error **error)
+{
+    g_autoptr(Error) cause = NULL;
+    JobState *state = decision_load(ledger, key, &cause);
+
+    if (!state && !error_is(cause, ERROR_NOT_FOUND))
+        launched->outcome = LAUNCH_FAULT;
+    if (!state)
+        error_pass(error, &cause);
+    return state;
 }
 
 static bool may_export(const Job *job)
@@ -114,6 +129,7 @@ static bool take_answer(const json_t *answer, Launched *launched, Error **error)
     const json_t *refusal = json_object_get(answer, "refusal");
 
     launched->duplicate = context_bool(answer, "duplicate");
+    launched->outcome = json_is_object(refusal) ? LAUNCH_REFUSED : LAUNCH_ACCEPTED;
     launched->execution_id = context_long(refusal, "execution_id", context_long(answer, "created", 0));
     return !json_is_object(refusal) || error_set(error, refusal_kind(context_string(refusal, "code")), "%s",
                                                  context_string(refusal, "reason"));
@@ -125,7 +141,8 @@ bool launch_refuse(Ledger *ledger, const Launch *request, const char *job_name, 
     g_assert(*error);
     const char *code = refusal_code(error_kind(*error));
 
-    if (!request->request_id || !launch_is_answered(request, *error))
+    launched->outcome = outcome_of(request, *error);
+    if (!request->request_id || launched->outcome != LAUNCH_REFUSED)
         return false;
     g_autoptr(Changes) changes = json_object();
     g_autoptr(Error) cause = NULL;
@@ -144,8 +161,7 @@ bool launch_refuse(Ledger *ledger, const Launch *request, const char *job_name, 
     if (answer)
         return take_answer(answer, launched, error);
     ledger->reset(ledger);
-    /* Unrecorded, it is no answer, and the request must come again. */
-    error_reclassify(&cause, ERROR_DISCONNECTED);
+    launched->outcome = LAUNCH_FAULT;
     return error_pass(error, &cause);
 }
 
@@ -172,6 +188,8 @@ static bool attempt(Ledger *ledger, JobKey key, Decide *decide, Candidate candid
     key.views = missing != NULL;
     if (!decision_make(ledger, &key, decide, &candidate, &decision, error)) {
         launched->execution_id = decision.state ? decision.state->execution.id : 0;
+        if (!decision.refused)
+            launched->outcome = LAUNCH_FAULT;
         return false;
     }
     if (!take_answer(decision.answer, launched, error))
@@ -201,7 +219,7 @@ static bool launch_next(Ledger *ledger, const Launch *request, Launched *launche
 {
     if (json_object_get(request->arguments, "run.id"))
         return error_set(error, ERROR_USAGE, "give either run.id or --next, which chooses one");
-    g_autoptr(JobState) state = decision_load(ledger, &(JobKey){.job = request->job->name}, error);
+    g_autoptr(JobState) state = load_state(ledger, &(JobKey){.job = request->job->name}, launched, error);
     g_autoptr(json_t) arguments = json_deep_copy(request->arguments);
 
     for (int64_t run_id = state ? state->last_run_id + 1 : 0; state; run_id++) {
@@ -211,7 +229,7 @@ static bool launch_next(Ledger *ledger, const Launch *request, Launched *launche
                             json_pack("{sI sb}", "value", (json_int_t)run_id, "identifying", true));
         if (launch_instance(ledger, request, arguments, launched, &cause))
             return true;
-        if (!error_is(cause, ERROR_TRANSIENT))
+        if (!error_is(cause, ERROR_TRANSIENT) || launched->outcome == LAUNCH_FAULT)
             return error_pass(error, &cause);
     }
     return false;
@@ -225,8 +243,9 @@ bool launch(Ledger *ledger, const Launch *request, Launched *launched, Error **e
     if (request->next ? launch_next(ledger, request, launched, &cause)
                       : launch_instance(ledger, request, request->arguments, launched, &cause))
         return true;
-    return (!launched->duplicate && launch_refuse(ledger, request, request->job->name, launched, &cause)) ||
-           error_pass(error, &cause);
+    if (launched->duplicate || launched->outcome == LAUNCH_FAULT)
+        return error_pass(error, &cause);
+    return launch_refuse(ledger, request, request->job->name, launched, &cause) || error_pass(error, &cause);
 }
 
 Definition *launch_stored_definition(const JobState *state, Error **error)
@@ -242,9 +261,7 @@ static bool restart(Ledger *ledger, int64_t execution_id, const Launch *request,
                     Error **error)
 {
     const JobKey key = {execution_id, .presence = true};
-    g_autoptr(JobState) state = decision_load(ledger, &key, error);
-
-    *launched = (Launched){0};
+    g_autoptr(JobState) state = load_state(ledger, &key, launched, error);
     g_autoptr(Definition) stored = state ? launch_stored_definition(state, error) : NULL;
 
     if (!stored)
@@ -270,9 +287,10 @@ bool launch_restart(Ledger *ledger, int64_t execution_id, const Launch *request,
     for (int round = 1;; round++) {
         g_autoptr(Error) cause = NULL;
 
+        *launched = (Launched){.outcome = LAUNCH_REFUSED};
         if (restart(ledger, execution_id, request, launched, &cause))
             return true;
-        if (!error_is(cause, ERROR_TRANSIENT))
+        if (!error_is(cause, ERROR_TRANSIENT) || launched->outcome == LAUNCH_FAULT)
             return error_pass(error, &cause);
         if (round == MOVE_ROUNDS)
             return error_set(error, ERROR_FAILED, "%s", cause->message);

@@ -25,14 +25,28 @@ extern const Setting ANSWER_SETTINGS[];
 /* Copies them from settings that have been checked against that table. */
 void launch_take_answers(Launch *request, const Context *settings);
 
+/* What has become of a request. The first three are final, and only after them may its sender forget it. */
+typedef enum {
+    LAUNCH_ACCEPTED,
+    LAUNCH_REFUSED,     /* for a reason of its own or its job's, which is recorded under its id */
+    LAUNCH_DEAD_LETTER, /* a healthy repository keeps failing on it; only a worker's desk concludes that */
+    LAUNCH_WAIT,        /* try again: something that it needs is busy, such as an arrival's instance */
+    LAUNCH_FAULT,       /* try again: the repository failed, perhaps after it had recorded the answer */
+} LaunchOutcome;
+
+static inline bool launch_is_final(LaunchOutcome outcome)
+{
+    return outcome <= LAUNCH_DEAD_LETTER;
+}
+
 typedef struct {
     int64_t execution_id; /* the new one; after a refusal the one that is in the way, or 0 */
     bool duplicate;       /* the request was answered before, and this is that answer */
+    LaunchOutcome outcome;
 } Launched;
 
 /* Starts an instance, or resumes one that failed or stopped, and makes the first decision on it.
- * Refusals are ERROR_USAGE, ERROR_COMPLETE, ERROR_RUNNING and ERROR_FAILED, and are recorded under the
- * request id. But an arrival whose instance is running is not answered: it should come again. */
+ * Returns whether it was accepted; any other outcome comes with an error. */
 bool launch(Ledger *ledger, const Launch *request, Launched *launched, Error **error);
 
 /* Resumes the instance of an execution, with that execution's parameters and reach. */
@@ -43,12 +57,10 @@ bool launch_restart(Ledger *ledger, int64_t execution_id, const Launch *request,
 Definition *launch_stored_definition(const JobState *state, Error **error);
 
 /* Records that a request is refused for the reason in *error, which stays set. If it was answered before,
- * gives that answer instead, which may be a success; if the ledger fails, gives that error. */
+ * gives that answer instead, which may be a success; if the ledger fails, gives that error. Sets the
+ * outcome. */
 bool launch_refuse(Ledger *ledger, const Launch *request, const char *job_name, Launched *launched,
                    Error **error);
-
-/* Whether a launch that ended with this error, or with NULL, has its answer and need not come again. */
-bool launch_is_answered(const Launch *request, const Error *error);
 
 /* The word that stands for a refusal in events: invalid, unknown_job, complete, running, refused or failed.
  */

@@ -1,3 +1,5 @@
+#include "messaging/consumer.h"
+#include "messaging/listener.h"
 #include "tests/support/broker.h"
 #include "tests/support/servers.h"
 
@@ -137,12 +139,32 @@ Test(kafka, a_group_sees_again_only_what_was_not_handled)
     kafka_handled(first);
     for (int i = 0; i < 3; i++) {
         cr_assert_str_eq(next_message(first)->value.data, "b");
-        kafka_put_back(first);
+        cr_assert(kafka_put_back(first));
     }
     kafka_consumer_close(first);
     g_autoptr(KafkaConsumer) second = kafka_consumer_join(test_kafka(), topic, TOPICS(topic), NULL);
 
     cr_assert_str_eq(next_message(second)->value.data, "b");
+}
+
+/* A partition that is no longer assigned cannot be sought in. */
+static bool lose_partition_and_fail(void *self, const KafkaMessage *message G_GNUC_UNUSED, Error **error)
+{
+    rd_kafka_assign(((Listener *)self)->consumer->client->handle, NULL);
+    return error_set(error, ERROR_TRANSIENT, "not now");
+}
+
+Test(kafka, a_message_that_cannot_be_put_back_comes_to_the_next_member)
+{
+    const char *topic = given_topic("t", 1);
+    Listener listener = {.consumer = kafka_consumer_join(test_kafka(), topic, TOPICS(topic), NULL)};
+
+    publish("t", "a\nb\n");
+    await(!listener_take(&listener, lose_partition_and_fail, &listener, NULL));
+    cr_assert_null(listener.consumer);
+    g_autoptr(KafkaConsumer) next = kafka_consumer_join(test_kafka(), topic, TOPICS(topic), NULL);
+
+    cr_assert_str_eq(next_message(next)->value.data, "a");
 }
 
 Test(kafka, an_offset_that_is_not_kept_is_an_error_and_not_a_jump)

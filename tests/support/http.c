@@ -56,6 +56,23 @@ static bool has_type(const json_t *value, const json_t *types)
            (json_is_integer(value) && strstr(allowed, "number"));
 }
 
+/* Of several alternatives, the first whose required keys are all there. */
+static const json_t *alternative_for(const json_t *value, const json_t *schema)
+{
+    size_t index, place;
+    json_t *alternative, *key;
+
+    json_array_foreach (json_object_get(schema, "anyOf"), index, alternative) {
+        bool fits = true;
+
+        json_array_foreach (json_object_get(follow(alternative), "required"), place, key)
+            fits &= json_object_get(value, json_string_value(key)) != NULL;
+        if (fits)
+            return follow(alternative);
+    }
+    return schema;
+}
+
 /* Stricter than JSON Schema: where properties are listed, any other key is undocumented. */
 static void check_schema(const json_t *value, const json_t *schema, const char *place)
 {
@@ -63,7 +80,7 @@ static void check_schema(const json_t *value, const json_t *schema, const char *
     size_t index;
     json_t *part;
 
-    schema = follow(schema);
+    schema = alternative_for(value, follow(schema));
     cr_assert(schema, "docs/openapi.json does not describe %s", place);
     cr_assert(has_type(value, json_object_get(schema, "type")), "docs/openapi.json gives %s another type",
               place);

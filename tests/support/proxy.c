@@ -15,6 +15,7 @@ typedef enum {
     FAULT_DROP_REPLY,
     FAULT_CUT,
     FAULT_ANSWER,
+    FAULT_RAISE,
     FAULT_FREEZE_AFTER,
     FAULT_FREEZE_BEFORE,
 } Fault;
@@ -38,6 +39,8 @@ static struct {
     char text[MAX_TEXT];
     const char *answer;
     int countdown;
+    int later;    /* how many more of its connection's requests pass once the text has come */
+    Link *marked; /* that connection */
     bool struck, frozen;
 } proxy;
 
@@ -61,6 +64,16 @@ static Fault await_passage(Link *link)
     return link->fault;
 }
 
+static Fault strike(Link *link)
+{
+    proxy.marked = link;
+    if (proxy.later-- > 0)
+        return FAULT_NONE;
+    proxy.marked = NULL;
+    proxy.struck = proxy.frozen = true;
+    return link->fault = proxy.fault;
+}
+
 /* Counts the text in what has just come, and in the bytes before it, in case it straddles two reads. */
 static Fault inspect(Link *link, const char *fresh, size_t len)
 {
@@ -69,15 +82,25 @@ static Fault inspect(Link *link, const char *fresh, size_t len)
     const char *end = fresh + len;
 
     if (proxy.countdown == 0)
-        return FAULT_NONE;
+        return proxy.marked == link ? strike(link) : FAULT_NONE;
     for (const char *at = fresh - (text_len - 1); (at = memmem(at, end - at, proxy.text, text_len));
          at += text_len) {
-        if (--proxy.countdown == 0) {
-            proxy.struck = proxy.frozen = true;
-            return link->fault = proxy.fault;
-        }
+        if (--proxy.countdown == 0)
+            return strike(link);
     }
     return FAULT_NONE;
+}
+
+/* Overwrites a request with a Query message that makes the server itself raise the error. */
+static ssize_t put_raise(char *request)
+{
+    int len =
+        g_snprintf(request + 5, MAX_TEXT,
+                   "DO $$ BEGIN RAISE USING errcode = '%s', message = 'injected'; END $$", proxy.answer);
+
+    request[0] = 'Q';
+    memcpy(request + 1, &(uint32_t){htonl(4 + len + 1)}, 4);
+    return 5 + len + 1;
 }
 
 static void *pass_requests(void *data)
@@ -93,6 +116,8 @@ static void *pass_requests(void *data)
 
         if (fault == FAULT_FREEZE_BEFORE)
             await_passage(link);
+        if (fault == FAULT_RAISE)
+            len = put_raise(fresh);
         if (fault == FAULT_ANSWER)
             send(link->client, proxy.answer, strlen(proxy.answer), MSG_NOSIGNAL);
         if (fault == FAULT_CUT || fault == FAULT_ANSWER ||
@@ -164,6 +189,8 @@ static void arm(Fault fault, const char *text, int nth)
     g_strlcpy(proxy.text, text, sizeof proxy.text);
     proxy.fault = fault;
     proxy.countdown = nth;
+    proxy.later = 0;
+    proxy.marked = NULL;
     proxy.struck = false;
 }
 
@@ -228,6 +255,19 @@ void proxy_answer(const char *text, int nth, const char *answer)
 {
     proxy.answer = answer;
     arm(FAULT_ANSWER, text, nth);
+}
+
+void proxy_raise(const char *text, int nth, const char *sqlstate)
+{
+    proxy.answer = sqlstate;
+    arm(FAULT_RAISE, text, nth);
+}
+
+void proxy_postpone(int requests)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&proxy.lock);
+
+    proxy.later = requests;
 }
 
 void proxy_freeze_after(const char *text, int nth)

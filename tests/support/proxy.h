@@ -19,10 +19,15 @@ void proxy_drop_reply_to(const char *text, int nth);
 void proxy_cut_before(const char *text, int nth);
 /* The client gets `answer`, which is borrowed, and is cut off; the server does not get the request. */
 void proxy_answer(const char *text, int nth, const char *answer);
+/* PostgreSQL answers the request with this error instead of carrying it out, and the connection lives on. */
+void proxy_raise(const char *text, int nth, const char *sqlstate);
 /* The server gets the request; then that connection stays open but passes nothing, until proxy_thaw. */
 void proxy_freeze_after(const char *text, int nth);
 /* The same, but the request itself is held too. */
 void proxy_freeze_before(const char *text, int nth);
+
+/* Moves the fault that was just set to a later request of the connection that sends the text. */
+void proxy_postpone(int requests);
 
 void proxy_thaw(void);
 

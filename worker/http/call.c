@@ -106,6 +106,11 @@ bool call_refuse(Call *call, unsigned status, const char *code, const char *reas
     return call_reply_json(call, status, refusal_new(code, reason));
 }
 
+bool call_unavailable(Call *call, const Error *cause)
+{
+    return call_refuse(call, MHD_HTTP_SERVICE_UNAVAILABLE, "unavailable", cause->message);
+}
+
 static unsigned status_of(ErrorKind kind, bool acting)
 {
     switch (kind) {

@@ -43,6 +43,8 @@ bool call_reply(Call *call, unsigned status, const char *type, struct MHD_Respon
 bool call_reply_text(Call *call, const char *type, const char *text);
 bool call_reply_json(Call *call, unsigned status, json_t *value);
 bool call_refuse(Call *call, unsigned status, const char *code, const char *reason);
+/* Tells the client to try again, whatever the kind of the error. */
+bool call_unavailable(Call *call, const Error *cause);
 
 /* Replies with the status that an error stands for. `execution_id` is the one in the way, or 0. */
 bool call_fail(Call *call, const Error *cause, int64_t execution_id);

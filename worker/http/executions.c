@@ -86,12 +86,14 @@ bool executions_show(Call *call, Error **error)
     return call_reply_json(call, MHD_HTTP_OK, summary);
 }
 
-bool executions_reply_accepted(Call *call, int64_t id, Error **error)
+/* What was asked is done, so a failure to describe it must not look like a refusal. */
+bool executions_reply_accepted(Call *call, int64_t id)
 {
     g_autofree char *location = g_strdup_printf("/api/executions/%" PRId64, id);
+    json_t *summary = summary_load(call->ledger, id, NULL);
 
-    if (!call_reply_json(call, MHD_HTTP_ACCEPTED, summary_load(call->ledger, id, error)))
-        return false;
+    call_reply_json(call, MHD_HTTP_ACCEPTED,
+                    summary ? summary : json_pack("{sI}", "execution_id", (json_int_t)id));
     MHD_add_response_header(call->reply, "Location", location);
     return true;
 }
@@ -109,7 +111,7 @@ bool executions_stop(Call *call, Error **error)
     if (!call_execution_id(call, &id, error) || !control_stop(call->ledger, id, error))
         return false;
     announce(call, "stops", id);
-    return executions_reply_accepted(call, id, error);
+    return executions_reply_accepted(call, id);
 }
 
 static Job *job_to_restart(const Call *call, const JobState *state, const json_t *wishes, Error **error)
@@ -130,13 +132,16 @@ bool executions_restart(Call *call, Error **error)
     g_autoptr(JobState) state = wishes ? load_subject(call, error) : NULL;
     g_autoptr(Job) job = state ? job_to_restart(call, state, wishes, error) : NULL;
     Launch request = {job, .again = context_bool(wishes, "again")};
+    g_autoptr(Error) cause = NULL;
     Launched launched;
 
     launch_take_answers(&request, wishes);
-    if (!job || !launch_restart(call->ledger, state->execution.id, &request, &launched, error))
+    if (!job)
         return false;
+    if (!launch_restart(call->ledger, state->execution.id, &request, &launched, &cause))
+        return launch_is_final(launched.outcome) ? error_pass(error, &cause) : call_unavailable(call, cause);
     announce(call, "restarts", state->execution.id);
-    return executions_reply_accepted(call, launched.execution_id, error);
+    return executions_reply_accepted(call, launched.execution_id);
 }
 
 bool executions_abandon(Call *call, Error **error)

@@ -70,17 +70,23 @@ bool jobs_launch(Call *call, Error **error)
 
     if (!read_request(call, &request, error))
         return false;
-    bool accepted = desk_launch(call->desk, call->ledger, &request, &launched, &refusal);
+    LaunchOutcome outcome = desk_launch(call->desk, call->ledger, &request, &launched, &refusal);
+
+    if (!launch_is_final(outcome))
+        return call_unavailable(call, refusal);
+    if (outcome == LAUNCH_DEAD_LETTER)
+        return call_refuse(call, MHD_HTTP_BAD_REQUEST, refusal_code(ERROR_USAGE), refusal->message);
+    g_autoptr(Error) cause = NULL;
     g_autofree char *first = launched.duplicate
-                                 ? overview_request_origin(call->ledger->repo, request.id, error)
+                                 ? overview_request_origin(call->ledger->repo, request.id, &cause)
                                  : g_strdup(request.origin);
 
     if (!first)
-        return false;
+        return call_unavailable(call, cause);
     if (strcmp(first, request.origin) != 0)
         return call_refuse(
             call, MHD_HTTP_UNPROCESSABLE_CONTENT, "key_reused",
             "this Idempotency-Key was used for a different request; give each request its own");
-    return accepted ? executions_reply_accepted(call, launched.execution_id, error)
-                    : call_fail(call, refusal, launched.execution_id);
+    return outcome == LAUNCH_ACCEPTED ? executions_reply_accepted(call, launched.execution_id)
+                                      : call_fail(call, refusal, launched.execution_id);
 }

@@ -33,7 +33,7 @@ Handler monitor_workers, monitor_metrics, monitor_health, monitor_readiness;
 Handler console_serve;
 
 /* Shared by handlers: 202, with the summary of an execution that was just made. */
-bool executions_reply_accepted(Call *call, int64_t id, Error **error);
+bool executions_reply_accepted(Call *call, int64_t id);
 
 /* Shared by handlers: overview_jobs for some of the catalog's jobs. */
 json_t *jobs_figures(const Call *call, const GPtrArray *jobs, Error **error);

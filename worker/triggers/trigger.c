@@ -27,7 +27,7 @@ bool trigger_launch(const Trigger *trigger, Launch wish, Error **error)
     g_mutex_lock(&host->lock);
     desk_admit(host->desk, host->ledger, &wish, &launched, &cause);
     g_mutex_unlock(&host->lock);
-    return launch_is_answered(&wish, cause) || error_pass(error, &cause);
+    return launch_is_final(launched.outcome) || error_pass(error, &cause);
 }
 
 json_t *trigger_call(const Trigger *trigger, const char *routine, json_t *argument, Error **error)
