@@ -57,6 +57,7 @@ bool isolator_write(Isolator *isolator, Chunk *chunk, int64_t committed, Error *
 
         Span span = next_span(isolator, &search, chunk->count);
         Refusal refusal = {.row = -1};
+        Effects before = *isolator->effects;
         Outcome outcome = isolator->type->write(isolator->writer, chunk, span, &refusal, error);
 
         if (outcome == WRITE_OK) {
@@ -68,6 +69,7 @@ bool isolator_write(Isolator *isolator, Chunk *chunk, int64_t committed, Error *
         if (outcome == WRITE_FAILED || !db_exec(isolator->db, "ROLLBACK TO tranche_rows", error))
             return false;
         savepoint = "";
+        *isolator->effects = before;
         isolator->rollbacks++;
         if (span.to - span.from > 1) {
             search.hinted = refusal.row >= span.from && refusal.row < span.to;

@@ -2,6 +2,7 @@
  * refusal costs the work since the last savepoint, so the more there are, the less is sent at a time. */
 #pragma once
 
+#include "core/effects.h"
 #include "engine/skip.h"
 
 typedef struct {
@@ -9,6 +10,7 @@ typedef struct {
     void *writer;
     Db *db;
     Skips *skips;
+    Effects *effects; /* those that the writer adds to; a rollback takes its share back */
     int64_t rollbacks;
     double gap;     /* rows between refusals of late; 0 before the first */
     uint64_t clean; /* rows since the last */

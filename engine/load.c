@@ -34,10 +34,11 @@ static bool publish(Work *work, Target *target, Error **error)
 
     if (!earlier)
         return false;
-    if (json_object_size(earlier) == 0 &&
-        !(target_begin(target, error) && publish_states(writer, &env, contexts, error)))
-        return false;
-    if (!complete(target, lease->skipped, error))
+    const json_t *published = json_object_iter_value(json_object_iter(earlier));
+
+    if (published ? !target_finish_again(target, published, error)
+                  : !(target_begin(target, error) && publish_states(writer, &env, contexts, error) &&
+                      complete(target, lease->skipped, error)))
         return false;
     if (!writer->discard(&env, &cause))
         log_warn("the step is complete, but what it staged could not be removed: %s", cause->message);

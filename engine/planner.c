@@ -5,6 +5,7 @@
 #include "engine/fingerprinter.h"
 #include "engine/pipeline.h"
 #include "engine/relocate.h"
+#include "items/write/tables.h"
 #include "partition/ranges.h"
 
 #include <inttypes.h>
@@ -60,14 +61,16 @@ static bool plan_reader(Planner *planner, Error **error)
  * longer fit, or the load now supersedes whatever it wrote. */
 static bool starts_afresh(const Planner *planner)
 {
+    bool other_writer =
+        !tables_write_alike(planner->work->settings->write, json_object_get(planner->earlier, "write"));
+
     if (!ranges_have_begun(planner->earlier_parts) &&
         json_array_size(json_object_get(planner->earlier, "loaded")) == 0)
         return true;
     if (context_bool(planner->earlier, "staged"))
-        return differs(planner, "read") || differs(planner, "process") || differs(planner, "write") ||
+        return differs(planner, "read") || differs(planner, "process") || other_writer ||
                (planner->pinned && differs(planner, "reader"));
-    return differs(planner, "write") &&
-           (item_traits(ROLE_WRITER, planner->work->settings->write) & TRAIT_OVERWRITES);
+    return other_writer && (item_traits(ROLE_WRITER, planner->work->settings->write) & TRAIT_OVERWRITES);
 }
 
 /* The new load's id depends only on the step execution, so planning again after a crash

@@ -65,13 +65,16 @@ static bool catch_up(Work *work, Target *target, Error **error)
 static bool commit(Range *range, const Batch *batch, Error **error)
 {
     Lease *lease = range->work->lease;
+    Effects *effects = &range->work->host->effects;
 
     range->counts.commits = counts_records(&range->counts) > 0;
     range->counts.rollbacks = range->isolator.rollbacks;
-    g_autoptr(Checkpoint) checkpoint = json_pack(
-        "{sI sI so so sO* sO}", "step", (json_int_t)lease->step_id, "serial", (json_int_t)lease->serial + 1,
-        "context", range_context_new(batch->position, range->writer_state, batch->last), "counts",
-        counts_to_json(&range->counts), "stretches", range->stretches, "rejects", range->rejects);
+    g_autoptr(Checkpoint) checkpoint =
+        json_pack("{sI sI so so so sO* sO}", "step", (json_int_t)lease->step_id, "serial",
+                  (json_int_t)lease->serial + 1, "context",
+                  range_context_new(batch->position, range->writer_state, batch->last), "counts",
+                  counts_to_json(&range->counts), "effects", effects_to_json(effects), "stretches",
+                  range->stretches, "rejects", range->rejects);
 
     if (!target_record(range->target, checkpoint, error) ||
         !skips_check_total(&range->skips, range->rejects, lease->skipped, error) ||
@@ -81,6 +84,7 @@ static bool commit(Range *range, const Batch *batch, Error **error)
     metrics_count_chunk(lease->job, &range->counts, g_get_monotonic_time() - range->began_us);
     range->began_us = 0;
     range->counts = (Counts){0};
+    *effects = (Effects){0};
     range->isolator.rollbacks = 0;
     range->skips.pending = 0;
     json_array_clear(range->rejects);
@@ -171,6 +175,6 @@ bool range_run(Work *work, Target *target, Error **error)
     };
 
     range.writer = range.type->open(&range.env, pipeline->schema, range.writer_state, error);
-    range.isolator = (Isolator){range.type, range.writer, target->db, &range.skips};
+    range.isolator = (Isolator){range.type, range.writer, target->db, &range.skips, &work->host->effects};
     return range.writer && write_all(&range, pipeline, error);
 }

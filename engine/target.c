@@ -137,8 +137,11 @@ static bool report(Target *target, const Ending *ending, Error **error)
     bool stands = !(shares_ledger(target) && target->open);
 
     result.ending = *ending;
-    if (stands)
+    result.effects = work->host->effects;
+    if (stands) {
         ending_set(&work->result->ending, ending->status, ending->exit_code, ending->message);
+        work->result->effects = result.effects;
+    }
     target->open = false;
     if (target->db)
         host_unwatch(work->host, target->db);
@@ -157,6 +160,7 @@ bool target_finish(Target *target, const Ending *ending, Error **error)
     g_autoptr(json_t) entry = ending_to_json(ending);
 
     context_set_long(entry, "written", target->work->result->written);
+    json_object_set_new(entry, "effects", effects_to_json(&target->work->host->effects));
     json_object_set(entry, "exported", target->work->host->exported);
     return (!target->open || commit_separately(target, entry, error)) && report(target, ending, error);
 }
@@ -167,6 +171,7 @@ bool target_finish_again(Target *target, const json_t *entry, Error **error)
 
     ending_set(&ending, STATUS_COMPLETED, context_string(entry, "exit_code"), NULL);
     target->work->result->written = context_long(entry, "written", 0);
+    target->work->host->effects = effects_from_json(json_object_get(entry, "effects"));
     json_object_update(target->work->host->exported, json_object_get(entry, "exported"));
     return report(target, &ending, error);
 }

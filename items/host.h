@@ -2,7 +2,7 @@
  * built-in items have. */
 #pragma once
 
-#include "core/json.h"
+#include "core/effects.h"
 #include "repo/db.h"
 #include "tranche/item.h"
 
@@ -41,6 +41,7 @@ struct Host {
     const Context *reader_plan; /* borrowed */
     json_t *notes;              /* a list of texts */
     Context *exported;
+    Effects effects; /* of the open transaction; writers add to them in write, flush and publish */
 
     /* Set by a file reader's `plan`, for each of its "sources": "name", "stamp", "size" (as stored), "head",
      * "stored" and "digest" (see digest.h) and "sample" (see record_sample.h). A large archive that was not

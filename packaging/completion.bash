@@ -8,7 +8,7 @@ _tranche() {
     *:--log:*) words='text json' ;;
     *:--sweep:*) words='on off' ;;
     *:--duplicates:*) words='load skip' ;;
-    import:*:-*) words="$common --mode --key --ignore --create --atomic --allow-empty --skip-limit --partitions --chunk --set --next --again --from-start --resume --duplicates" ;;
+    import:*:-*) words="$common --mode --key --ignore --create --atomic --allow-empty --max-delete --skip-limit --partitions --chunk --set --next --again --from-start --resume --duplicates" ;;
     export:*:-*) words="$common --query --key --partitions --chunk --set --next --again --from-start --resume" ;;
     init:*:-*) words="$common --set" ;;
     check:*:-*) words="$common" ;;

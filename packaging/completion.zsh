@@ -58,6 +58,7 @@ import) flags+=(
     '--create[Create the table that `init` would print, if it is missing.]'
     '--atomic[Show all the rows or none.]'
     '--allow-empty[Let replace and sync empty the table.]'
+    '--max-delete=[Let replace and sync shrink the table by N rows, by N%, or `unlimited`.]:value:_files'
     '--skip-limit=[Set aside up to N bad records a step, or "unlimited".]:value:_files'
     '--partitions=[Split the file into N ranges.]:value:_files'
     '--chunk=[Commit every N records.]:value:_files'

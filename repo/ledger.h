@@ -78,7 +78,7 @@ typedef struct {
 } Claim;
 
 /* What one transaction adds to a step execution: an object with "step", "serial", "context", "counts",
- * "stretches" and "rejects", as the routine tranche_record takes it. */
+ * "effects", "stretches" and "rejects", as the routine tranche_record takes it. */
 typedef json_t Checkpoint;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Checkpoint, json_decref)
 
@@ -106,6 +106,7 @@ typedef struct {
     int64_t written, rollbacks;
     const Context *exported; /* may be NULL */
     const json_t *files;     /* of PHASE_IDENTIFY; may be NULL */
+    Effects effects;         /* of publishing */
 } WorkResult;
 
 typedef enum {

@@ -182,6 +182,7 @@ static bool finish(Ledger *ledger, const Lease *lease, const WorkResult *result,
     json_object_update_new(argument, json_pack("{sI sI sO* sO*}", "written", (json_int_t)result->written,
                                                "rollbacks", (json_int_t)result->rollbacks, "exported",
                                                result->exported, "files", result->files));
+    json_object_set_new(argument, "effects", effects_to_json(&result->effects));
     return perform(ledger, "finish", argument, closing_mode(ledger), error);
 }
 

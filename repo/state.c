@@ -15,6 +15,7 @@ static StepState step_from_json(const json_t *step)
         .start_time = context_string(step, "start_time"),
         .end_time = context_string(step, "end_time"),
         .counts = counts_from_json(step),
+        .effects = effects_from_json(json_object_get(step, "effects")),
         .worker = context_string(step, "worker"),
         .takeovers = context_long(step, "takeovers", 0),
         .after_failure = context_bool(step, "after_failure"),

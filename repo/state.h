@@ -1,6 +1,7 @@
 /* What a decision knows of one job instance, and what it asks to have changed. */
 #pragma once
 
+#include "core/effects.h"
 #include "core/parameters.h"
 #include "core/status.h"
 
@@ -11,6 +12,7 @@ typedef struct {
     const char *exit_code, *exit_message;
     const char *start_time, *end_time; /* ISO 8601 without a zone, or NULL */
     Counts counts;
+    Effects effects; /* a manager step has only those of publishing */
     const char *worker;
     int64_t takeovers;
     bool after_failure; /* it was reached through a step that failed */

@@ -2,12 +2,30 @@
 
 #include <inttypes.h>
 
-static void set_counts(json_t *object, const Counts *counts)
+typedef struct {
+    Counts counts;
+    Effects effects;
+    int64_t staged; /* of counts.written: the records that nobody can see yet */
+} Figures;
+
+static void figures_add(Figures *sum, const Figures *more)
 {
-    context_set_long(object, "read", counts_records(counts));
-    context_set_long(object, "written", counts->written);
-    context_set_long(object, "filtered", counts->filtered);
-    context_set_long(object, "skipped", counts_skipped(counts));
+    counts_add(&sum->counts, &more->counts);
+    effects_add(&sum->effects, &more->effects);
+    sum->staged += more->staged;
+}
+
+static void set_figures(json_t *object, const Figures *figures)
+{
+    context_set_long(object, "read", counts_records(&figures->counts));
+    context_set_long(object, "written", figures->counts.written - figures->staged);
+    context_set_long(object, "staged", figures->staged);
+    context_set_long(object, "filtered", figures->counts.filtered);
+    context_set_long(object, "skipped", counts_skipped(&figures->counts));
+    context_set_long(object, "inserted", figures->effects.inserted);
+    context_set_long(object, "updated", figures->effects.updated);
+    context_set_long(object, "unchanged", figures->effects.unchanged);
+    context_set_long(object, "deleted", figures->effects.deleted);
 }
 
 /* Spring's times are local to whoever wrote them; ours are UTC. */
@@ -22,41 +40,67 @@ static char *manager_key(const StepState *step)
     return g_strdup_printf("%" PRId64 " %.*s", step->execution_id, (int)strcspn(step->name, ":"), step->name);
 }
 
-/* The counts of each step, with a manager's as the sum of its partitions so far. A partition is known by its
- * name, as in Spring. `is_manager` gets a flag for each step. */
-static Counts *live_counts(const JobState *state, bool *is_manager)
+/* The figures of each step by itself. What a step execution staged is published once it, or a later one that
+ * went on from it, has completed. */
+static Figures *own_figures(const JobState *state)
+{
+    g_autoptr(GHashTable) completed = g_hash_table_new(g_str_hash, g_str_equal);
+    Figures *figures = g_new0(Figures, state->step_count);
+
+    for (size_t i = 0; i < state->step_count; i++) {
+        const StepState *step = &state->steps[i];
+
+        if (step->status == STATUS_COMPLETED && !strchr(step->name, ':'))
+            g_hash_table_insert(completed, (void *)step->name, (void *)step);
+    }
+    for (size_t i = 0; i < state->step_count; i++) {
+        const StepState *step = &state->steps[i];
+        g_autofree char *name = g_strndup(step->name, strcspn(step->name, ":"));
+        const StepState *last = g_hash_table_lookup(completed, name);
+        bool is_partition = step->name[strlen(name)];
+        bool published = last && !step->discarded &&
+                         (is_partition ? last->execution_id >= step->execution_id : last >= step);
+
+        figures[i] = (Figures){step->counts, step->effects};
+        if (!published)
+            figures[i].staged = step->staged ? step->counts.written : step->effects.deferred;
+    }
+    return figures;
+}
+
+/* Gives each manager step the sums of its partitions so far, and flags those. A partition is known by its
+ * name, as in Spring. */
+static void sum_partitions(const JobState *state, Figures *figures, bool *is_summed)
 {
     g_autoptr(GHashTable) managers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Counts *counts = g_new0(Counts, state->step_count);
+    g_autofree bool *is_manager = g_new0(bool, state->step_count);
 
     for (size_t i = 0; i < state->step_count; i++) {
         const StepState *step = &state->steps[i];
         g_autofree char *key = manager_key(step);
-        Counts *sum = g_hash_table_lookup(managers, key);
+        Figures *sum = g_hash_table_lookup(managers, key);
 
-        counts[i] = step->counts;
         if (!strchr(step->name, ':')) {
-            g_hash_table_insert(managers, g_steal_pointer(&key), &counts[i]);
+            g_hash_table_insert(managers, g_steal_pointer(&key), &figures[i]);
         } else if (sum) {
-            if (!is_manager[sum - counts])
-                *sum = (Counts){0};
-            is_manager[sum - counts] = true;
-            counts_add(sum, &step->counts);
+            if (!is_manager[sum - figures])
+                *sum = (Figures){.effects = sum->effects};
+            is_manager[sum - figures] = is_summed[i] = true;
+            figures_add(sum, &figures[i]);
         }
     }
-    return counts;
 }
 
-static json_t *describe_step(const JobState *state, const StepState *step, const Counts *counts)
+static json_t *describe_step(const JobState *state, const StepState *step, const Figures *figures)
 {
     json_t *object = json_pack("{ss sI ss so}", "name", step->name, "step_execution_id", (json_int_t)step->id,
                                "status", status_name(step->status), "exit_code", json_text(step->exit_code));
 
-    set_counts(object, counts);
+    set_figures(object, figures);
     if (json_is_number(step->progress))
         json_object_set(object, "progress", (json_t *)step->progress);
-    context_set_long(object, "commits", counts->commits);
-    context_set_long(object, "rollbacks", counts->rollbacks);
+    context_set_long(object, "commits", figures->counts.commits);
+    context_set_long(object, "rollbacks", figures->counts.rollbacks);
     json_object_set_new(object, "worker", json_text(step->worker));
     context_set_long(object, "takeovers", step->takeovers);
     set_time(object, "started", step->start_time, state);
@@ -92,23 +136,24 @@ static json_t *describe_execution(const JobState *state)
 
 json_t *summary_of(const JobState *state)
 {
-    g_autofree bool *is_manager = g_new0(bool, state->step_count);
-    g_autofree Counts *counts = live_counts(state, is_manager);
+    g_autofree bool *is_summed = g_new0(bool, state->step_count);
+    g_autofree Figures *figures = own_figures(state);
     json_t *summary = describe_execution(state);
     json_t *steps = json_array();
-    Counts total = {0};
+    Figures total = {0};
 
+    sum_partitions(state, figures, is_summed);
     for (size_t i = 0; i < state->step_count; i++) {
         const StepState *step = &state->steps[i];
         /* The rows that a task's statement touched are not input records. */
         bool counts_input = step->loads || !state->execution.definition;
 
-        if (counts_input && !is_manager[i] && !step->discarded)
-            counts_add(&total, &counts[i]);
+        if (counts_input && !is_summed[i] && !step->discarded)
+            figures_add(&total, &figures[i]);
         if (step->execution_id == state->execution.id)
-            json_array_append_new(steps, describe_step(state, step, &counts[i]));
+            json_array_append_new(steps, describe_step(state, step, &figures[i]));
     }
-    set_counts(summary, &total);
+    set_figures(summary, &total);
     json_object_set_new(summary, "steps", steps);
     return summary;
 }

@@ -3,6 +3,7 @@
 #include "items/host.h"
 #include "items/registry.h"
 #include "items/write/multi_route.h"
+#include "items/write/tables.h"
 
 static const Setting BRANCH_SETTINGS[] = {
     {"write", SETTING_WRITER, "The writer.", .required = true},
@@ -104,9 +105,11 @@ static Chunk view_of(Branch *branch, const Chunk *chunk, Span span)
 /* A writer that joined, or changed, at a restart would lack the rows that are committed, or mix two forms. */
 static bool check_same_writers(const Env *env, Error **error)
 {
-    const json_t *earlier = json_object_get(env->plan, "writers");
+    g_autoptr(Context) earlier = json_copy((Context *)env->settings);
 
-    return !earlier || json_equal(earlier, json_object_get(env->settings, "writers")) ||
+    if (json_object_get(env->plan, "writers"))
+        json_object_set(earlier, "writers", json_object_get(env->plan, "writers"));
+    return tables_write_alike(earlier, env->settings) ||
            error_set(error, ERROR_USAGE,
                      "the step has committed records with other writers; put them back as they were, or "
                      "abandon the execution");
@@ -129,6 +132,7 @@ static bool multi_prepare(Env *env, const Chunk *sample, WriterPlan *plan, Error
 
         if (branch->type->prepare && !branch->type->prepare(&branch->env, &view, &own, error))
             return false;
+        context_set_bool(branch->env.plan, "defers", own.staged);
         context_nest(env->plan, branch->prefix, branch->env.plan);
         plan->staged &= own.staged;
         plan->publishes |= own.staged || own.publishes;
@@ -204,6 +208,7 @@ static bool multi_flush(void *self, const Chunk *chunk, Context *state, Error **
             return false;
         context_nest(state, branch->prefix, branch->state);
     }
+    multi->branches->env.host->effects.deferred += multi_count_deferred(multi, chunk);
     return true;
 }
 

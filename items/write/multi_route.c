@@ -15,6 +15,7 @@ static void branch_init(Branch *branch, const Env *env, size_t index)
         context_set_string(settings, "connection", context_string(env->settings, "connection"));
     branch->env.settings = settings;
     branch->env.plan = context_extract(env->plan, branch->prefix);
+    branch->defers = context_bool(branch->env.plan, "defers");
     branch->env.load_id = g_compute_checksum_for_string(G_CHECKSUM_MD5, identity, -1);
     for (size_t lane = 0; lane < CHUNK_LANES; lane++) {
         branch->rows[lane] = g_array_new(FALSE, FALSE, sizeof(Row));
@@ -115,4 +116,18 @@ Row *branch_rows(Branch *branch, const Chunk *chunk, Span span)
             rows[i].fate = ROW_FILTERED;
     }
     return rows;
+}
+
+uint32_t multi_count_deferred(const Multi *multi, const Chunk *chunk)
+{
+    uint32_t count = 0;
+
+    for (uint32_t row = 0; row < chunk->count; row++) {
+        bool deferred = chunk->rows[row].fate == ROW_LIVE;
+
+        for (const Branch *branch = multi->branches; deferred && branch < multi->end; branch++)
+            deferred = branch->defers || !g_array_index(branch->takes[chunk->lane], bool, row);
+        count += deferred;
+    }
+    return count;
 }

@@ -14,6 +14,7 @@ typedef struct {
     Condition *condition;
     uint32_t field;
     bool otherwise;
+    bool defers;                /* nothing of it shows before it publishes */
     GArray *rows[CHUNK_LANES];  /* of Row */
     GArray *takes[CHUNK_LANES]; /* of bool */
 } Branch;
@@ -35,3 +36,6 @@ void multi_route(Multi *multi, Chunk *chunk);
 
 /* The writer's rows for a routed chunk, brought up to date within `span`. */
 Row *branch_rows(Branch *branch, const Chunk *chunk, Span span);
+
+/* How many live rows of a routed chunk go only to writers that stage them. */
+uint32_t multi_count_deferred(const Multi *multi, const Chunk *chunk);

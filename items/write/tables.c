@@ -77,3 +77,27 @@ json_t *tables_describe(const Host *host, const Context *write, Error **error)
     }
     return g_steal_pointer(&tables);
 }
+
+static Context *without_permissions(const Context *write)
+{
+    Context *copy = json_deep_copy(write);
+    g_autoptr(json_t) writers = json_array();
+    size_t index;
+    json_t *writer;
+
+    collect_writers(copy, writers);
+    json_array_foreach (writers, index, writer) {
+        json_object_del(writer, "max_delete");
+        json_object_del(writer, "allow_empty");
+        json_object_del(writer, "cascade");
+    }
+    return copy;
+}
+
+bool tables_write_alike(const Context *write, const Context *other)
+{
+    g_autoptr(Context) left = without_permissions(write);
+    g_autoptr(Context) right = without_permissions(other);
+
+    return json_equal(left, right);
+}

@@ -14,3 +14,7 @@
  *
  * It takes two round trips on host->transaction, outside a transaction, and none if there are no tables. */
 json_t *tables_describe(const Host *host, const Context *write, Error **error);
+
+/* Whether two writers' settings agree in all but what publishing is allowed to do, which has no bearing on
+ * the rows that are staged or committed. */
+bool tables_write_alike(const Context *write, const Context *other);

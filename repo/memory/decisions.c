@@ -32,6 +32,7 @@ static json_t *describe_step(const MemoryStep *step)
 
     json_object_update_new(state, json_deep_copy(step->row));
     json_object_update_new(state, counts_to_json(&step->counts));
+    json_object_set_new(state, "effects", effects_to_json(&step->effects));
     return state;
 }
 

@@ -164,11 +164,13 @@ static void store_checkpoint(Ledger *ledger, const Checkpoint *checkpoint)
     ENTER(ledger);
     MemoryStep *step = self->work->step;
     Counts counts = counts_from_json(json_object_get(checkpoint, "counts"));
+    Effects effects = effects_from_json(json_object_get(checkpoint, "effects"));
     g_autoptr(json_t) stretches = json_deep_copy(json_object_get(checkpoint, "stretches"));
 
     g_clear_pointer(&self->work->wait_reason, g_free);
     step->serial++;
     counts_add(&step->counts, &counts);
+    effects_add(&step->effects, &effects);
     json_decref(step->context);
     step->context = json_deep_copy(json_object_get(checkpoint, "context"));
     json_array_extend(step->load->stretches, stretches);
@@ -216,6 +218,7 @@ static bool finish(Ledger *ledger, const Lease *lease G_GNUC_UNUSED, const WorkR
         counts_add(
             &step->counts,
             &(Counts){.rollbacks = result->rollbacks, .read = result->written, .written = result->written});
+        effects_add(&step->effects, &result->effects);
         store_end_step(step, ending);
         store_export(store, result->exported);
     } else {

@@ -20,6 +20,7 @@ typedef struct MemoryStep {
     int64_t id;
     json_t *row; /* name, status, exit code and message, times, worker, after_failure */
     Counts counts;
+    Effects effects;
     Context *context;
     int64_t serial;
     MemoryLoad *load;

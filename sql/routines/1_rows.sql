@@ -110,6 +110,42 @@ BEGIN
     END IF;
 END $$;
 
+-- Effects are an object of figures, such as {"inserted": 3}; one that is missing is 0. This is one expression, so
+-- that it becomes part of its caller's statement.
+CREATE OR REPLACE FUNCTION tranche.tranche_add_effects(sum jsonb, more jsonb) RETURNS jsonb LANGUAGE sql STABLE AS $$
+    SELECT jsonb_build_object(
+        'inserted', coalesce((sum -> 'inserted')::bigint, 0) + coalesce((more -> 'inserted')::bigint, 0),
+        'updated', coalesce((sum -> 'updated')::bigint, 0) + coalesce((more -> 'updated')::bigint, 0),
+        'unchanged', coalesce((sum -> 'unchanged')::bigint, 0) + coalesce((more -> 'unchanged')::bigint, 0),
+        'deleted', coalesce((sum -> 'deleted')::bigint, 0) + coalesce((more -> 'deleted')::bigint, 0),
+        'deferred', coalesce((sum -> 'deferred')::bigint, 0) + coalesce((more -> 'deferred')::bigint, 0))
+$$;
+
+-- The counts of a step execution that has ended, with its partitions', as a summary has them.
+CREATE OR REPLACE FUNCTION tranche.tranche_result_counts(step tranche.batch_step_execution) RETURNS jsonb
+LANGUAGE plpgsql AS $$
+DECLARE
+    own tranche_step;
+    sums jsonb;
+    more jsonb;
+    unseen bigint := 0;
+BEGIN
+    SELECT * INTO own FROM tranche_step WHERE step_execution_id = step.step_execution_id;
+    sums := tranche_add_effects(own.effects, '{}');
+    IF own.parent_id IS NULL THEN
+        FOR more IN SELECT effects FROM tranche_step WHERE parent_id = step.step_execution_id LOOP
+            sums := tranche_add_effects(sums, more);
+        END LOOP;
+    END IF;
+    IF step.write_count > 0 AND (own.parent_id IS NOT NULL OR step.status <> 'COMPLETED') THEN
+        unseen := CASE WHEN (SELECT staged FROM tranche_load WHERE load_id = own.load_id) THEN step.write_count
+                       ELSE (sums -> 'deferred')::bigint END;
+    END IF;
+    RETURN (sums - 'deferred') || jsonb_build_object(
+        'read', step.read_count + step.read_skip_count, 'written', step.write_count - unseen, 'staged', unseen,
+        'filtered', step.filter_count, 'skipped', step.read_skip_count + step.process_skip_count + step.write_skip_count);
+END $$;
+
 -- `result` holds status, exit_code and exit_message, and may hold written and rollbacks. Returns the step's row.
 CREATE OR REPLACE FUNCTION tranche.tranche_close_step(step bigint, result jsonb) RETURNS record LANGUAGE plpgsql AS $$
 DECLARE

@@ -214,6 +214,10 @@ BEGIN
     ELSE
         step := tranche_end_step(work.step_execution_id, p);
     END IF;
+    IF p -> 'effects' <> '{}' THEN
+        UPDATE tranche_step SET effects = tranche_add_effects(effects, p -> 'effects')
+        WHERE step_execution_id = work.step_execution_id;
+    END IF;
     IF p -> 'exported' <> '{}' THEN
         PERFORM tranche_export(work.job_execution_id, p -> 'exported');
     END IF;
@@ -229,9 +233,8 @@ BEGIN
         INSERT INTO tranche_outbox (kind, facts)
         VALUES ('result', jsonb_strip_nulls(jsonb_build_object(
             'job', work.job_name, 'execution_id', work.job_execution_id, 'step_execution_id', step.step_execution_id,
-            'step', step.step_name, 'status', p ->> 'status', 'exit_code', p ->> 'exit_code',
-            'read', step.read_count + step.read_skip_count, 'written', step.write_count, 'filtered', step.filter_count,
-            'skipped', step.read_skip_count + step.process_skip_count + step.write_skip_count)));
+            'step', step.step_name, 'status', p ->> 'status', 'exit_code', p ->> 'exit_code')
+            || CASE WHEN work.phase = 'identify' THEN '{}' ELSE tranche_result_counts(step) END));
     END IF;
     RETURN '{}';
 END $$;

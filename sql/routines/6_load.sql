@@ -152,7 +152,7 @@ DECLARE
     skips bigint;
     total bigint;
 BEGIN
-    UPDATE tranche_step SET serial = serial + 1
+    UPDATE tranche_step SET serial = serial + 1, effects = tranche_add_effects(effects, c -> 'effects')
     WHERE step_execution_id = step AND serial = (c ->> 'serial')::bigint - 1 RETURNING load_id INTO load;
     IF NOT FOUND AND (p ->> 'replay')::boolean THEN
         RETURN '{}';

@@ -104,6 +104,13 @@ Program *assert_exit_at(const char *file, int line, int status, Program *program
     return program;
 }
 
+const char *effects_of(const json_t *summary)
+{
+    return text_of("inserted=%" PRId64 " updated=%" PRId64 " unchanged=%" PRId64 " deleted=%" PRId64,
+                   context_long(summary, "inserted", -1), context_long(summary, "updated", -1),
+                   context_long(summary, "unchanged", -1), context_long(summary, "deleted", -1));
+}
+
 const char *counts_of(const json_t *summary)
 {
     return text_of("read=%" PRId64 " written=%" PRId64 " filtered=%" PRId64 " skipped=%" PRId64,

@@ -35,5 +35,9 @@ Program *assert_exit_at(const char *file, int line, int status, Program *program
 #define assert_counts(program, expected) cr_assert_str_eq(counts_of(program_json(program)), expected)
 const char *counts_of(const json_t *summary);
 
+/* The same against "inserted=1 updated=1 unchanged=0 deleted=0". */
+#define assert_effects(program, expected) cr_assert_str_eq(effects_of(program_json(program)), expected)
+const char *effects_of(const json_t *summary);
+
 /* Writes jobs/NAME.json from text in the form that json_of takes, and returns its path. */
 const char *given_job(const char *definition);

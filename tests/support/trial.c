@@ -68,6 +68,7 @@ static void assert_summary(const json_t *summary)
 
     cr_assert(strcmp(outcome_of(summary), TRIAL_OUTCOME) == 0, "%s",
               (char *)kept(json_format(summary), g_free));
+    cr_assert_str_eq(effects_of(summary), "inserted=970 updated=0 unchanged=0 deleted=0");
     assert_batches(1);
     cr_assert_str_eq(assert_exit(0, tranche("rejects", id, "--json", "--db", repository))->out,
                      assert_exit(0, tranche("rejects", "1", "--json", "--db", repository))->out);

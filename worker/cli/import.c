@@ -16,13 +16,14 @@ static json_t *load_step(const Invocation *invocation, Error **error)
 
     if (!reader)
         return NULL;
-    return json_pack("{ss so s{ss so sO* so* so* sO* sO*} sO* sO* s{sO*}}", "name", "load", "read", reader,
-                     "write", "type", "table", "table", adhoc_literal(invocation->arguments[1]), "mode",
-                     json_object_get(flags, "mode"), "key", key ? adhoc_names(key) : NULL, "ignore",
+    return json_pack("{ss so s{ss so sO* so* so* sO* sO* sO*} sO* sO* s{sO*}}", "name", "load", "read",
+                     reader, "write", "type", "table", "table", adhoc_literal(invocation->arguments[1]),
+                     "mode", json_object_get(flags, "mode"), "key", key ? adhoc_names(key) : NULL, "ignore",
                      ignored ? adhoc_names(ignored) : NULL, "atomic", json_object_get(flags, "atomic"),
-                     "allow_empty", json_object_get(flags, "allow-empty"), "partitions",
-                     json_object_get(flags, "partitions"), "chunk", json_object_get(flags, "chunk"), "skip",
-                     "limit", json_object_get(flags, "skip-limit"));
+                     "allow_empty", json_object_get(flags, "allow-empty"), "max_delete",
+                     json_object_get(flags, "max-delete"), "partitions", json_object_get(flags, "partitions"),
+                     "chunk", json_object_get(flags, "chunk"), "skip", "limit",
+                     json_object_get(flags, "skip-limit"));
 }
 
 static bool create_table(const Invocation *invocation, const char *table, bool *created, Error **error)
@@ -78,6 +79,8 @@ static const Flag FLAGS[] = {
     {"create", FLAG_SWITCH, NULL, "Create the table that `init` would print, if it is missing."},
     {"atomic", FLAG_SWITCH, NULL, "Show all the rows or none."},
     {"allow-empty", FLAG_SWITCH, NULL, "Let replace and sync empty the table."},
+    {"max-delete", FLAG_VALUE, "N",
+     "Let replace and sync shrink the table by N rows, by N%, or `unlimited`."},
     FLAG_SKIP_LIMIT,
     {"partitions", FLAG_VALUE, "N", "Split the file into N ranges."},
     {"chunk", FLAG_VALUE, "N", "Commit every N records."},

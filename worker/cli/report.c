@@ -1,5 +1,6 @@
 #include "worker/cli/report.h"
 
+#include "core/effects.h"
 #include "core/log.h"
 #include "worker/cli/table.h"
 
@@ -68,15 +69,32 @@ static void add_figures(Table *table, const json_t *object)
     table_add(table, "%s", duration);
 }
 
+/* What became of the rows of tables, and what is only staged, as sentences that each start with a space. */
+static char *effects_of(const json_t *object)
+{
+    Effects effects = effects_from_json(object);
+    int64_t staged = context_long(object, "staged", 0);
+    GString *text = g_string_new(NULL);
+
+    if (effects.inserted || effects.updated || effects.unchanged || effects.deleted)
+        g_string_append_printf(
+            text, " %" PRId64 " inserted, %" PRId64 " updated, %" PRId64 " unchanged, %" PRId64 " deleted.",
+            effects.inserted, effects.updated, effects.unchanged, effects.deleted);
+    if (staged)
+        g_string_append_printf(text, " %" PRId64 " staged, not published.", staged);
+    return g_string_free(text, FALSE);
+}
+
 static void print_headline(const json_t *summary)
 {
     g_autofree char *duration = duration_of(summary);
+    g_autofree char *effects = effects_of(summary);
 
     print_line("%s, execution %" PRId64 ": %s in %s. %" PRId64 " read, %" PRId64 " written, %" PRId64
-               " filtered, %" PRId64 " skipped.",
+               " filtered, %" PRId64 " skipped.%s",
                context_string(summary, "job"), context_long(summary, "execution_id", 0), outcome_of(summary),
                duration, context_long(summary, "read", 0), context_long(summary, "written", 0),
-               context_long(summary, "filtered", 0), context_long(summary, "skipped", 0));
+               context_long(summary, "filtered", 0), context_long(summary, "skipped", 0), effects);
 }
 
 static void print_steps(const json_t *steps)
@@ -112,7 +130,10 @@ void report_detail(const json_t *summary)
         print_steps(steps);
     json_array_foreach (steps, index, value) {
         const json_t *notes = json_object_get(value, "notes");
+        g_autofree char *effects = effects_of(value);
 
+        if (*effects && json_array_size(steps) > 1 && !strchr(context_string(value, "name"), ':'))
+            print_line("%s:%s", context_string(value, "name"), effects);
         for (size_t i = 0; i < json_array_size(notes); i++)
             print_line("%s: %s", context_string(value, "name"), context_string_at(notes, i));
     }

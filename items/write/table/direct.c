@@ -39,7 +39,7 @@ static void plan_spool(Load *load, json_t *plan)
                                  " bigint) ON COMMIT DROP; "
                                  "TRUNCATE %s; %s",
                                  spool, columns->str, spool, merge_copy(load, spool, true)));
-    context_set_string(plan, "merge", merge_insert(load, spool, "true"));
+    context_set_string(plan, "merge", merge_write(load, spool));
     if (load->mode != MODE_UPSERT)
         return;
     const char *update = merge_update_or_insert(load, spool);
@@ -126,18 +126,33 @@ static Outcome end_attempt(const Write *write, Shortcut *shortcut, Outcome outco
 {
     learn(shortcut, outcome == WRITE_OK);
     if (outcome == WRITE_FAILED ||
-        !db_exec(write->db, outcome == WRITE_OK ? "RELEASE attempt" : "ROLLBACK TO attempt; RELEASE attempt",
+        !db_exec(write->db,
+                 outcome == WRITE_OK ? "RELEASE attempt; " BY_ANY_JOIN
+                                     : "ROLLBACK TO attempt; RELEASE attempt; " BY_ANY_JOIN,
                  error))
         return WRITE_FAILED;
     return outcome;
 }
 
-static Outcome run(const Write *write, const char *first, const char *then, Error **error)
+/* Sends statements in one round trip, and tallies each. The last result goes to `last`, if not NULL. */
+static Outcome run(const Write *write, const char *first, const char *then, PGresult **last, Error **error)
 {
     g_autofree char *statements = g_strconcat(first, "; ", then, NULL);
-    g_autoptr(PGresult) result = PQexec(db_conn(write->db), statements);
+    g_autoptr(PGresult) kept = NULL;
+    PGconn *conn = db_conn(write->db);
+    PGresult *result = PQsendQuery(conn, statements) ? PQgetResult(conn) : NULL;
 
-    return refusal_judge(write->db, result, write->refusal, error);
+    for (; result; result = PQgetResult(conn)) {
+        if (PQresultStatus(result) != PGRES_FATAL_ERROR)
+            send_tally(result, write->batch.effects);
+        PQclear(kept);
+        kept = result;
+    }
+    Outcome outcome = refusal_judge(write->db, kept, write->refusal, error);
+
+    if (last)
+        *last = g_steal_pointer(&kept);
+    return outcome;
 }
 
 /* The try_ functions give WRITE_REFUSED if the rows are still to be written. */
@@ -154,73 +169,85 @@ static Outcome try_copy(const Write *write, Error **error)
                        error);
 }
 
-/* A feed often repeats most of yesterday's rows, and finding them is far cheaper than writing them again.
- * This takes those out of the spool, if a sample has enough of them. */
-static bool prune(const Write *write, Error **error)
+/* A feed often repeats most of yesterday's rows, and one look at each is all that they need. This takes those
+ * out of the spool, if a sample has enough of them. */
+static Outcome prune(const Write *write, Error **error)
 {
     const json_t *plan = write->plan;
     g_autofree char *sample = g_strconcat(BY_INDEX "; ", context_string(plan, "sample"), NULL);
-    g_autoptr(PGresult) unchanged = PQexec(db_conn(write->db), sample);
+    g_autoptr(PGresult) unchanged = NULL;
+    Outcome outcome = run(write, context_string(plan, "keep_last"), sample, &unchanged, error);
 
-    if (!db_check(write->db, unchanged, error))
-        return false;
-    if ((uint32_t)PQntuples(unchanged) * SAMPLED_ONE_IN <= batch_count(write->batch) / WORTH_PRUNING)
-        return true;
-    g_autofree char *statements = g_strconcat(BY_ANY_JOIN "; ", context_string(plan, "keep_last"),
-                                              "; " BY_INDEX "; ", context_string(plan, "prune"), NULL);
-
-    return db_exec(write->db, statements, error);
+    if (outcome != WRITE_OK ||
+        (uint32_t)PQntuples(unchanged) * SAMPLED_ONE_IN <= batch_count(write->batch) / WORTH_PRUNING)
+        return outcome;
+    return db_exec(write->db, context_string(plan, "prune"), error) ? WRITE_OK : WRITE_FAILED;
 }
 
-static Outcome try_upsert(const Write *write, Error **error)
+static Outcome upsert_spooled(const Write *write, Error **error)
 {
-    const char *upsert = context_string(write->plan, "upsert");
+    Shortcut *shortcut = &write->direct->no_rivals;
+    Outcome outcome = prune(write, error);
 
-    if (!upsert)
-        return WRITE_REFUSED;
-    if (!prune(write, error))
-        return WRITE_FAILED;
-    Outcome outcome = WRITE_REFUSED;
-
-    if (is_due(&write->direct->no_repeats))
-        outcome = end_attempt(write, &write->direct->no_repeats,
-                              run(write, "SAVEPOINT attempt", upsert, error), error);
-    return outcome == WRITE_FAILED || !db_exec(write->db, BY_ANY_JOIN, error) ? WRITE_FAILED : outcome;
+    if (outcome != WRITE_OK)
+        return outcome;
+    if (is_due(shortcut)) {
+        outcome = run(write, "SAVEPOINT attempt", context_string(write->plan, "upsert"), NULL, error);
+        outcome = end_attempt(write, shortcut, outcome, error);
+        if (outcome != WRITE_REFUSED)
+            return outcome;
+    }
+    return run(write, BY_ANY_JOIN, context_string(write->plan, "merge"), NULL, error);
 }
 
 static Outcome write_spooled(const Write *write, Error **error)
 {
-    const char *keep_last = context_string(write->plan, "keep_last");
+    const json_t *plan = write->plan;
+    Batch untallied = {write->batch.chunk, write->batch.tuples, write->batch.span};
     Outcome outcome =
-        send_copy(write->db, context_string(write->plan, "spool"), write->batch, 0, write->refusal, error);
+        send_copy(write->db, context_string(plan, "spool"), untallied, 0, write->refusal, error);
 
     if (outcome != WRITE_OK)
         return outcome;
-    outcome = try_upsert(write, error);
-    return outcome == WRITE_REFUSED
-               ? run(write, keep_last ? keep_last : "", context_string(write->plan, "merge"), error)
-               : outcome;
+    if (context_string(plan, "upsert"))
+        return upsert_spooled(write, error);
+    return run(write, context_string_or(plan, "keep_last", ""), context_string(plan, "merge"), NULL, error);
+}
+
+static Outcome write_rows(const Write *write, const json_t *slots, Error **error)
+{
+    const char *trial = context_string(write->plan, "trial");
+    const char *row = context_string(write->plan, "row");
+    uint32_t size = write->batch.span.to - write->batch.span.from;
+
+    /* A row is about to be blamed alone, but a statement trigger may refuse whatever is written. */
+    if (size == 1 && trial && !db_exec(write->db, trial, error))
+        return WRITE_FAILED;
+    if (!row)
+        return send_copy(write->db, context_string(write->plan, "copy"), write->batch, NO_ORDINALS,
+                         write->refusal, error);
+    if (size >= SPOOL_ROWS) {
+        Outcome outcome = try_copy(write, error);
+
+        if (outcome != WRITE_REFUSED)
+            return outcome;
+        if (context_string(write->plan, "spool"))
+            return write_spooled(write, error);
+    }
+    return send_each(write->db, row, slots, write->batch, write->refusal, error);
 }
 
 Outcome direct_write(Direct *direct, const Env *env, Batch batch, Refusal *refusal, Error **error)
 {
+    Effects effects = {0};
     Write write = {direct, json_object_get(env->plan, "direct"), env_transaction(env), batch, refusal};
-    const char *trial = context_string(write.plan, "trial");
-    const char *row = context_string(write.plan, "row");
-    uint32_t size = batch.span.to - batch.span.from;
 
-    /* A row is about to be blamed alone, but a statement trigger may refuse whatever is written. */
-    if (size == 1 && trial && !db_exec(write.db, trial, error))
-        return WRITE_FAILED;
-    if (!row)
-        return send_copy(write.db, context_string(write.plan, "copy"), batch, NO_ORDINALS, refusal, error);
-    if (size >= SPOOL_ROWS) {
-        Outcome outcome = try_copy(&write, error);
+    write.batch.effects = &effects;
+    Outcome outcome = write_rows(&write, json_object_get(env->plan, "slots"), error);
 
-        if (outcome != WRITE_REFUSED)
-            return outcome;
-        if (context_string(write.plan, "spool"))
-            return write_spooled(&write, error);
+    if (outcome == WRITE_OK && context_bool(env->plan, "tallied")) {
+        effects_settle(&effects, batch_count(batch));
+        effects_add(&env->host->effects, &effects);
     }
-    return send_each(write.db, row, json_object_get(env->plan, "slots"), batch, refusal, error);
+    return outcome;
 }

@@ -8,11 +8,11 @@
  *     copy        takes rows whose keys are all new
  *     row         takes one row, as parameters
  *     spool       copies a large span into a temporary table, for
+ *     keep_last   which in an upsert leaves one row for each key,
  *     sample      which tells whether many would change nothing,
  *     prune       which takes those out,
- *     upsert      which takes rows whose keys all differ, and fails on others,
- *     merge       which takes any rows, but in an upsert each key once, and
- *     keep_last   which sees to that
+ *     upsert      which is fast, but fails if someone else adds one of the keys meanwhile, and
+ *     merge       which takes any rows
  *     trial       inserts no rows and undoes that, if the table has statement triggers */
 void direct_plan(Load *load);
 
@@ -24,9 +24,10 @@ typedef struct {
 
 /* What one range has learned about its input. It starts as zeros. */
 typedef struct {
-    Shortcut all_new, no_repeats;
+    Shortcut all_new, no_rivals;
 } Direct;
 
+/* Adds to the effects of env->host. */
 Outcome direct_write(Direct *direct, const Env *env, Batch batch, Refusal *refusal, Error **error);
 
 /* Binary COPY would store a value as whatever type its column has by then. Call this before the commit, while

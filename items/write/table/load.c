@@ -195,7 +195,7 @@ static bool choose_key(Load *load, const Schema *columns, Error **error)
     const Target *target = load->target;
     const json_t *names = json_object_get(load->env->settings, "key");
     const json_t *keys = json_object_get(target->rules, "keys");
-    bool indexed = load->mode == MODE_SYNC || target->view;
+    bool indexed = false;
     json_t *key;
     size_t i;
 
@@ -203,7 +203,7 @@ static bool choose_key(Load *load, const Schema *columns, Error **error)
         const json_t *own = json_object_get(key, "columns");
 
         if (json_array_size(names) == 0 && context_bool(key, "primary") &&
-            (load->mode != MODE_IGNORE || load_feeds_all(load, own)))
+            (load->mode != MODE_IGNORE || (context_bool(key, "plain") && load_feeds_all(load, own))))
             names = own;
     }
     /* Without a key, "ignore" passes over whatever any unique index already has. */
@@ -217,7 +217,8 @@ static bool choose_key(Load *load, const Schema *columns, Error **error)
         return false;
     json_array_foreach (keys, i, key)
         indexed |= context_bool(key, "plain") && is_the_key(load, json_object_get(key, "columns"));
-    return indexed ||
+    load->key_is_unique = indexed && !context_bool(target->rules, "heirs");
+    return indexed || load->mode == MODE_SYNC || target->view ||
            error_set(error, ERROR_USAGE,
                      "mode \"%s\" needs a unique index on exactly the key's columns, and table \"%s\" "
                      "has none",
@@ -248,19 +249,49 @@ static bool check_referrers(Load *load, Error **error)
     return true;
 }
 
+/* The other server commits by itself, so rows may reach it without their checkpoint and be sent again. Only
+ * replace and sync give the same result when they are repeated. */
+static bool check_not_foreign(const Load *load, Error **error)
+{
+    const char *foreign = context_string(load->target->rules, "foreign");
+
+    return !foreign || load->mode >= MODE_REPLACE ||
+           error_set(error, ERROR_REFUSED,
+                     "rows for \"%s\" would go to foreign table %s, whose server commits apart from the "
+                     "checkpoint, so a lost connection could load them twice; name the table on that server "
+                     "instead, and set the writer's \"connection\" to its database (for import, --db)",
+                     load->target->name, foreign);
+}
+
+static bool check_heirs(const Load *load, Error **error)
+{
+    const Target *target = load->target;
+
+    return (load->mode != MODE_UPSERT && load->mode != MODE_IGNORE) ||
+           !context_bool(target->rules, "heirs") ||
+           error_set(
+               error, ERROR_REFUSED,
+               "other tables inherit from \"%s\", and mode \"%s\" would add the keys that they hold a second "
+               "time; name one of those tables, or a view of SELECT * FROM ONLY %s with its \"key\", or use "
+               "mode \"sync\"",
+               target->name, context_string(load->env->settings, "mode"), target->qualified);
+}
+
 static bool inspect(Load *load, const Schema *schema, Error **error)
 {
     Target *target = load->target;
     g_autoptr(Schema) columns = schema_new();
     /* A plain load of a small file should not wait for the catalogue. */
-    bool plain = load->mode == MODE_APPEND && !load->staged && !target->has_triggers &&
-                 !(load->env->skipping && target->has_indexes);
+    bool plain = load->mode == MODE_APPEND && !load->staged && !target->has_triggers && !target->view &&
+                 !target->foreign && !(load->env->skipping && target->has_indexes);
 
     for (int i = 0; i < target->count; i++)
         schema_add(columns, target->columns[i].name);
     return match_fields(load, columns, schema, error) && slots_resolve(load->slots, load->db, error) &&
-           (plain || target_read_rules(target, load->db, load->staging_prefix, error)) &&
-           check_required(load, error) && check_referrers(load, error) &&
+           (plain ||
+            target_read_rules(target, load->db, load->staging_prefix, load->mode >= MODE_REPLACE, error)) &&
+           check_not_foreign(load, error) && check_heirs(load, error) && check_required(load, error) &&
+           check_referrers(load, error) &&
            (load->mode == MODE_APPEND || load->mode == MODE_REPLACE || choose_key(load, columns, error));
 }
 

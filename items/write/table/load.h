@@ -24,6 +24,7 @@ typedef struct {
     GPtrArray *key; /* some of those; empty if the mode needs none */
     json_t *slots;
     char *staging_prefix;
+    bool key_is_unique; /* no two rows of the target can share it */
     bool staged;
     bool self_referring;
     bool makes_ids; /* a column without a field draws on a sequence */

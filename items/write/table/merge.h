@@ -11,15 +11,19 @@
 /* `pattern` for each column, with the column's quoted name for every @, joined by `separator`. */
 const char *merge_each(Load *load, const GPtrArray *columns, const char *pattern, const char *separator);
 
-/* "a = b" for each pair of two JSON lists of names, in the tables with these aliases. */
+/* "a = b" for each pair of two JSON lists of names, in the tables with these aliases. The last pair is
+ * compared by `last_operator`. */
 const char *merge_join(Load *load, const char *left, const json_t *left_names, const char *right,
-                       const json_t *right_names);
+                       const json_t *right_names, const char *last_operator);
 
-/* The target without the tables that inherit from it. */
-const char *merge_only(Load *load);
+/* The rows that the load is about. For replace and sync, these are all that a query of the target gives; the
+ * other modes rest on its unique indexes, which do not cover the tables that inherit from it. */
+const char *merge_scope(Load *load);
 
 const char *merge_definition(Load *load, const Column *column);
 const char *merge_copy(Load *load, const char *table, bool ordinals);
+
+/* The statements that write say what they did, as send_tally reads it. */
 
 /* Writes one row of parameters as the mode says. */
 const char *merge_row(Load *load);
@@ -27,17 +31,22 @@ const char *merge_row(Load *load);
 /* The same statement, for no rows. */
 const char *merge_nothing(Load *load);
 
-/* Deletes from `source` each row that has a later one with its key. */
+/* Deletes from `source` each row that has a later one with its key. It gives as "updated" how many more
+ * records would update a row if they were applied one by one. */
 const char *merge_keep_last(Load *load, const char *source);
 
-/* Inserts the rows of `source` that meet `condition`, with the mode's way with conflicts. */
-const char *merge_insert(Load *load, const char *source, const char *condition);
+/* Writes the rows of `source` as the mode says; for sync, those whose keys are new. In an upsert, `source`
+ * must hold each key once. */
+const char *merge_write(Load *load, const char *source);
 
-/* Updates the target from `source`. NULL if only the key is fed. */
-const char *merge_update(Load *load, const char *source, bool only_changed);
+/* Updates the rows that differ from those of `source`, and does not say so. NULL if only the key is fed. */
+const char *merge_update(Load *load, const char *source);
 
-/* An upsert without the cost of ON CONFLICT. It breaks the key's index if a key comes twice, or if someone
- * else adds one meanwhile. NULL as for merge_update. */
+/* Gives as "updated" the rows of `source` for which merge_update would change a row, or several. */
+const char *merge_count_changes(Load *load, const char *source);
+
+/* An upsert without the cost of ON CONFLICT. `source` must hold each key once. It breaks the key's index if
+ * someone else adds a key meanwhile. NULL as for merge_update. */
 const char *merge_update_or_insert(Load *load, const char *source);
 
 /* Gives a row for each that merge_drop_unchanged would delete, of one in so many. */

@@ -15,6 +15,13 @@ static void add_step(Publishing *publishing, const char *sql, bool deletes, cons
                               json_pack("{ss,sb,ss*}", "sql", sql, "deletes", deletes, "refusal", refusal));
 }
 
+/* Says which figure the rows of the last step add to. */
+static void count_as(Publishing *publishing, const char *figure)
+{
+    context_set_string(json_array_get(publishing->steps, json_array_size(publishing->steps) - 1), "counts",
+                       figure);
+}
+
 /* The condition that the target's row with this alias is not in the input. */
 static const char *is_missing(Publishing *publishing, const char *alias)
 {
@@ -37,9 +44,9 @@ static void plan_deletion(Publishing *publishing)
             continue;
         const char *table = context_string(child, "table");
         const char *missing =
-            load_text(load, "FROM %s t WHERE %s", merge_only(load), is_missing(publishing, "t"));
+            load_text(load, "FROM %s t WHERE %s", merge_scope(load), is_missing(publishing, "t"));
         const char *refers = merge_join(load, "c", json_object_get(child, "columns"), "t",
-                                        json_object_get(child, "parent_columns"));
+                                        json_object_get(child, "parent_columns"), "=");
 
         /* The lock keeps anyone from adding a row that refers to one of them before they are gone. */
         add_step(publishing,
@@ -59,49 +66,66 @@ static void plan_deletion(Publishing *publishing)
                       table));
     }
     add_step(publishing,
-             load_text(load, "DELETE FROM %s t WHERE %s", merge_only(load), is_missing(publishing, "t")),
+             load_text(load, "DELETE FROM %s t WHERE %s", merge_scope(load), is_missing(publishing, "t")),
              true, NULL);
+    count_as(publishing, "deleted");
 }
 
+/* Where several rows may have one key, their number is not that of the records. */
+static void plan_update(Publishing *publishing)
+{
+    Load *load = publishing->load;
+    const char *update = merge_update(load, publishing->table);
+
+    if (update && !load->key_is_unique)
+        add_step(publishing, merge_count_changes(load, publishing->table), false, NULL);
+    add_step(publishing, update, false, NULL);
+    if (update && load->key_is_unique)
+        count_as(publishing, "updated");
+}
+
+/* Deleting first frees unique values for other rows. Rows that refer to each other need the reverse. */
 static void plan_sync(Publishing *publishing)
 {
     Load *load = publishing->load;
-    const char *update = merge_update(load, publishing->table, true);
-    const char *insert =
-        merge_insert(load, publishing->table,
-                     load_text(load, "NOT EXISTS (SELECT FROM %s t WHERE %s)", merge_only(load),
-                               merge_each(load, load->key, "t.@ = s.@", " AND ")));
 
-    /* Deleting first frees unique values for other rows. Rows that refer to each other need the reverse. */
-    if (!load->self_referring)
+    if (!load->self_referring) {
         plan_deletion(publishing);
-    add_step(publishing, load->self_referring ? insert : update, false, NULL);
-    add_step(publishing, load->self_referring ? update : insert, false, NULL);
-    if (load->self_referring)
+        plan_update(publishing);
+    }
+    add_step(publishing, merge_write(load, publishing->table), false, NULL);
+    if (load->self_referring) {
+        plan_update(publishing);
         plan_deletion(publishing);
+    }
 }
 
 /* TRUNCATE would show an empty table to readers with an older snapshot, so rows are deleted. */
 json_t *publish_plan(Load *load, const char *table, const char *spared)
 {
     Publishing *publishing = &(Publishing){load, table, spared, json_array()};
+    bool last_wins = load->mode == MODE_UPSERT || load->mode == MODE_SYNC;
 
-    if (load->mode == MODE_UPSERT || load->mode == MODE_SYNC) {
-        add_step(
-            publishing,
-            load_text(load, "ANALYZE %s (%s)", publishing->table, merge_each(load, load->key, "@", ", ")),
-            false, NULL);
-        add_step(publishing, merge_keep_last(load, publishing->table), false, NULL);
+    /* What is planned for repeated keys seldom runs, and would be compiled all the same. */
+    if (last_wins) {
+        add_step(publishing,
+                 load_text(load, "ANALYZE %s (%s)", table, merge_each(load, load->key, "@", ", ")), false,
+                 NULL);
+        add_step(publishing, "SET LOCAL jit = off", false, NULL);
     }
     /* This lock stops other writers, and no reader. */
     if (load->mode >= MODE_REPLACE && !load->target->foreign)
-        add_step(publishing, load_text(load, "LOCK %s IN SHARE ROW EXCLUSIVE MODE", merge_only(load)), false,
+        add_step(publishing, load_text(load, "LOCK %s IN SHARE ROW EXCLUSIVE MODE", merge_scope(load)), false,
                  NULL);
-    if (load->mode == MODE_REPLACE)
-        add_step(publishing, load_text(load, "DELETE FROM %s", merge_only(load)), false, NULL);
+    if (last_wins)
+        add_step(publishing, merge_keep_last(load, table), false, NULL);
+    if (load->mode == MODE_REPLACE) {
+        add_step(publishing, load_text(load, "DELETE FROM %s", merge_scope(load)), false, NULL);
+        count_as(publishing, "deleted");
+    }
     if (load->mode == MODE_SYNC)
         plan_sync(publishing);
     else
-        add_step(publishing, merge_insert(load, publishing->table, "true"), false, NULL);
+        add_step(publishing, merge_write(load, table), false, NULL);
     return publishing->steps;
 }

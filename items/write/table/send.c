@@ -31,6 +31,25 @@ int64_t batch_row(Batch batch, int64_t nth)
     return -1;
 }
 
+static int64_t figure(const PGresult *result, const char *name)
+{
+    int column = PQfnumber(result, name);
+
+    return column < 0 ? 0 : db_long(result, 0, column);
+}
+
+void send_tally(const PGresult *result, Effects *effects)
+{
+    const char *status = PQcmdStatus((PGresult *)result);
+
+    if (!effects)
+        return;
+    if (g_str_has_prefix(status, "INSERT") || g_str_has_prefix(status, "COPY"))
+        effects->inserted += g_ascii_strtoll(PQcmdTuples((PGresult *)result), NULL, 10);
+    effects->inserted += figure(result, "inserted");
+    effects->updated += figure(result, "updated");
+}
+
 /* A failure to send shows in the statement's result, so the functions that send report nothing. */
 static void put_bytes(PGconn *conn, const char *bytes, size_t len)
 {
@@ -139,6 +158,8 @@ Outcome send_copy(Db *db, const char *statement, Batch batch, int64_t ordinal, R
 
     if (outcome == WRITE_REFUSED)
         refusal->row = batch_row(batch, refusal_copy_line(result) - 1);
+    if (outcome == WRITE_OK)
+        send_tally(result, batch.effects);
     return outcome;
 }
 
@@ -184,6 +205,8 @@ static Outcome collect_results(Db *db, Batch batch, Refusal *refusal, Error **er
             outcome = db_check(db, result, error) ? WRITE_OK : WRITE_FAILED;
         else if ((outcome = refusal_judge(db, result, refusal, error)) == WRITE_REFUSED)
             refusal->row = batch_row(batch, nth);
+        else if (outcome == WRITE_OK)
+            send_tally(result, batch.effects);
         nth++;
     }
     if (outcome != WRITE_FAILED)

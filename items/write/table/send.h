@@ -1,6 +1,7 @@
 /* Sends encoded rows to the server. */
 #pragma once
 
+#include "core/effects.h"
 #include "items/write/table/encoder.h"
 #include "items/write/table/refusal.h"
 
@@ -9,7 +10,12 @@ typedef struct {
     const Chunk *chunk;
     const Tuples *tuples;
     Span span;
+    Effects *effects; /* if not NULL, what the statements that take the rows say is added to them */
 } Batch;
+
+/* Adds what a statement did: the rows of an INSERT or a COPY, or the figures that it gives in columns named
+ * "inserted" and "updated". */
+void send_tally(const PGresult *result, Effects *effects);
 
 uint32_t batch_count(Batch batch);
 

@@ -1,10 +1,7 @@
 #include "items/write/table/staging.h"
 
 #include "core/chunk.h"
-#include "core/log.h"
-#include "items/write/table/sequences.h"
-
-#include <inttypes.h>
+#include "items/host.h"
 
 /* An ordinal is a range's index followed by this many bits that count its records. */
 #define RECORD_BITS 40
@@ -129,89 +126,4 @@ bool stage_flush(Stage *stage, Batch batch, Context *state, Error **error)
     context_set_long(state, "staged", stage->staged);
     context_set_bool(state, "keyless", stage->keyless);
     return true;
-}
-
-static bool check_whole(const Env *env, const char *table, int64_t staged, Error **error)
-{
-    g_autofree char *query = g_strdup_printf("SELECT count(*) FROM %s", table);
-    g_autoptr(PGresult) count = db_query(env_transaction(env), query, DB_NO_ARGS, error);
-
-    if (!count)
-        return false;
-    if (db_long(count, 0, 0) != staged)
-        return error_set(error, ERROR_FAILED,
-                         "staging table %s holds %s rows instead of %" PRId64
-                         "; abandon this load and run it again",
-                         table, db_text(count, 0, 0), staged);
-    if (staged == 0 && load_mode(env->settings) >= MODE_REPLACE &&
-        !context_bool(env->settings, "allow_empty"))
-        return error_set(error, ERROR_FAILED,
-                         "the input has no rows to load, so mode \"%s\" would leave table \"%s\" empty; set "
-                         "\"allow_empty\" to true if that is meant",
-                         context_string(env->settings, "mode"), context_string(env->settings, "table"));
-    return true;
-}
-
-static bool run_step(const Env *env, const json_t *step, Error **error)
-{
-    g_autoptr(PGresult) result =
-        db_query(env_transaction(env), context_string(step, "sql"), DB_NO_ARGS, error);
-    const char *refusal = context_string(step, "refusal");
-
-    if (result && refusal && PQntuples(result) > 0)
-        return error_set(error, ERROR_FAILED, "the row with key (%s) %s", db_text(result, 0, 0), refusal);
-    return result != NULL;
-}
-
-static bool run_steps(const Env *env, const json_t *plan, bool keyless, Error **error)
-{
-    json_t *step;
-    size_t i;
-
-    json_array_foreach (json_object_get(plan, "publish"), i, step) {
-        if (!(keyless && context_bool(step, "deletes")) && !run_step(env, step, error)) {
-            error_prefix(error,
-                         "nothing was published to table \"%s\": ", context_string(env->settings, "table"));
-            return false;
-        }
-    }
-    if (keyless)
-        log_warn(
-            "table \"%s\": no row was deleted, since a skipped record has no readable key and may stand for "
-            "any of them",
-            context_string(env->settings, "table"));
-    return true;
-}
-
-bool staging_publish(Env *env, const Context *const *states, size_t count, Error **error)
-{
-    const json_t *plan = json_object_get(env->plan, "staging");
-    const char *table = context_string(plan, "table");
-    int64_t staged = 0;
-    bool keyless = false;
-
-    if (!plan)
-        return true;
-    for (size_t i = 0; i < count; i++) {
-        staged += context_long(states[i], "staged", 0);
-        keyless |= context_bool(states[i], "keyless");
-    }
-    /* The table goes in the same transaction, so that no crash can leave it behind. Whoever holds it up is
-     * waited for before the target is touched. */
-    g_autofree char *lock = g_strdup_printf("LOCK %s", table);
-
-    return db_exec(env_transaction(env), lock, error) && check_whole(env, table, staged, error) &&
-           run_steps(env, plan, keyless, error) && sequences_pass_table(env, table, error) &&
-           staging_discard(env, error);
-}
-
-bool staging_discard(Env *env, Error **error)
-{
-    const char *table = context_string(json_object_get(env->plan, "staging"), "table");
-
-    if (!table)
-        return true;
-    g_autofree char *drop = g_strdup_printf("DROP TABLE IF EXISTS %s, %s_keys", table, table);
-
-    return db_exec(env_transaction(env), drop, error);
 }

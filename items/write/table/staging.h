@@ -1,4 +1,4 @@
-/* Fills, publishes and removes the staging table that staging_plan made. */
+/* Fills the staging table that staging_plan made. */
 #pragma once
 
 #include "items/write/table/send.h"
@@ -12,5 +12,3 @@ void stage_close(Stage *stage);
 /* These are the writer's own operations. */
 Outcome stage_write(Stage *stage, Batch batch, Refusal *refusal, Error **error);
 bool stage_flush(Stage *stage, Batch batch, Context *state, Error **error);
-bool staging_publish(Env *env, const Context *const *states, size_t count, Error **error);
-bool staging_discard(Env *env, Error **error);

@@ -72,31 +72,61 @@ static void add_probe(Staging *staging, const json_t *names, const char *conditi
                                             load_text(load, ") %s.", ending)));
 }
 
-static void add_keys(Staging *staging)
+static void add_key(Staging *staging, const json_t *key, const char *index)
 {
     Load *load = staging->load;
+    const json_t *columns = json_object_get(key, "columns");
+    const char *name = context_string(key, "name");
+    const char *overlaps = context_string(key, "overlaps");
+
+    if (overlaps)
+        g_string_append_printf(staging->create, "ALTER TABLE %s ADD CONSTRAINT %s %s;", staging->table, index,
+                               overlaps);
+    else
+        g_string_append_printf(staging->create, "CREATE UNIQUE INDEX %s ON %s %s;", index, staging->table,
+                               context_string(key, "definition"));
+    context_set_string(json_object_get(staging->plan, "aliases"), index, name);
+    if (load->mode != MODE_APPEND || !(overlaps || context_bool(key, "plain")) ||
+        !context_bool(load->target->rules, "readable"))
+        return;
+    add_probe(staging, columns,
+              load_text(load, "EXISTS (SELECT FROM %s t WHERE %s)", merge_scope(load),
+                        merge_join(load, "t", columns, "s", columns, overlaps ? "&&" : "=")),
+              overlaps ? "23P01" : "23505",
+              load_text(load, "%s constraint \"%s\"",
+                        overlaps ? "conflicting key value violates exclusion"
+                                 : "duplicate key value violates unique",
+                        name),
+              overlaps ? "conflicts with an existing key" : "already exists");
+}
+
+static void add_keys(Staging *staging)
+{
     json_t *key;
     size_t i;
 
     json_array_foreach (rules_of(staging, "keys"), i, key) {
-        const json_t *columns = json_object_get(key, "columns");
-        const char *index = load_text(load, "%s_%zu", staging->name, i);
-
-        if (!load_feeds_all(load, json_object_get(key, "uses")) || !context_string(key, "definition"))
-            continue;
-        g_string_append_printf(staging->create, "CREATE UNIQUE INDEX %s ON %s %s;", index, staging->table,
-                               context_string(key, "definition"));
-        context_set_string(json_object_get(staging->plan, "aliases"), index, context_string(key, "name"));
-        if (load->mode == MODE_APPEND && context_bool(key, "plain") &&
-            context_bool(load->target->rules, "readable"))
-            add_probe(staging, columns,
-                      load_text(load, "EXISTS (SELECT FROM %s t WHERE %s)", merge_only(load),
-                                merge_join(load, "t", columns, "s", columns)),
-                      "23505",
-                      load_text(load, "duplicate key value violates unique constraint \"%s\"",
-                                context_string(key, "name")),
-                      "already exists");
+        if (load_feeds_all(staging->load, json_object_get(key, "uses")) &&
+            (context_string(key, "definition") || context_string(key, "overlaps")))
+            add_key(staging, key, load_text(staging->load, "%s_%zu", staging->name, i));
     }
+}
+
+/* The condition that a row has no parent. With a PERIOD, several parents may cover it together. */
+static const char *is_orphan(Load *load, const json_t *parent)
+{
+    const json_t *columns = json_object_get(parent, "columns");
+    const json_t *theirs = json_object_get(parent, "parent_columns");
+    bool has_period = context_bool(parent, "has_period");
+    size_t last = json_array_size(columns) - 1;
+    const char *parents = load_text(load, "FROM %s p WHERE %s", context_string(parent, "table"),
+                                    merge_join(load, "p", theirs, "s", columns, has_period ? "&&" : "="));
+
+    if (!has_period)
+        return load_text(load, "NOT EXISTS (SELECT %s)", parents);
+    return load_text(load, "(s.%s <@ (SELECT range_agg(p.%s) %s)) IS NOT TRUE",
+                     load_quote(load, context_string_at(columns, last)),
+                     load_quote(load, context_string_at(theirs, last)), parents);
 }
 
 static void add_parents(Staging *staging)
@@ -107,17 +137,13 @@ static void add_parents(Staging *staging)
 
     json_array_foreach (rules_of(staging, "parents"), i, parent) {
         const json_t *columns = json_object_get(parent, "columns");
-        const char *table = context_string(parent, "table");
 
         if (load_feeds_all(load, columns))
-            add_probe(
-                staging, columns,
-                load_text(load, "NOT EXISTS (SELECT FROM %s p WHERE %s)", table,
-                          merge_join(load, "p", json_object_get(parent, "parent_columns"), "s", columns)),
-                "23503",
-                load_text(load, "insert or update on table \"%s\" violates foreign key constraint \"%s\"",
-                          load->target->name, context_string(parent, "name")),
-                load_text(load, "is not present in table %s", table));
+            add_probe(staging, columns, is_orphan(load, parent), "23503",
+                      load_text(load,
+                                "insert or update on table \"%s\" violates foreign key constraint \"%s\"",
+                                load->target->name, context_string(parent, "name")),
+                      load_text(load, "is not present in table %s", context_string(parent, "table")));
     }
 }
 
@@ -159,6 +185,7 @@ static void plan_all(Staging *staging)
     context_set_string(json_object_get(staging->plan, "aliases"), staging->name, load->target->name);
     context_set_string(staging->plan, "name", staging->name);
     context_set_string(staging->plan, "table", staging->table);
+    context_set_string(staging->plan, "target", merge_scope(load));
     context_set_string(staging->plan, "copy", merge_copy(load, staging->table, true));
     json_object_set_new(staging->plan, "publish",
                         publish_plan(load, staging->table, context_string(staging->plan, "spared")));

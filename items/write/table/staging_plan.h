@@ -6,6 +6,7 @@
 
 /* Fills env->plan's "staging":
  *     table, copy      where rows go
+ *     target           where they are published
  *     spared           sync: the table for the keys of skipped records, with spared_copy and spared_slots
  *     probe            if any: finds the rows from ordinal $1 to before $2 that the target would refuse, each
  *                      with an index into `probes` and the values for that entry's reason

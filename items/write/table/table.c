@@ -1,7 +1,9 @@
 /* The `table` writer. */
 #include "items/write/table/direct.h"
 #include "items/write/table/merge.h"
+#include "items/write/table/publish.h"
 #include "items/write/table/sequences.h"
+#include "items/write/table/shrink.h"
 #include "items/write/table/staging.h"
 #include "items/write/table/staging_plan.h"
 
@@ -28,6 +30,9 @@ static const Setting SETTINGS[] = {
     {"ignore", SETTING_TEXTS, "Fields that are not loaded. `*` stands for every field that has no column."},
     {"allow_empty", SETTING_BOOL, "Lets `replace` and `sync` empty the table when the input has no rows.",
      .fallback = "false"},
+    {"max_delete", SETTING_ANY,
+     "How far `replace` and `sync` may shrink the table: a number of rows, a percentage such as `80%`, or "
+     "`unlimited`. By default, a table of 1,000 rows or more may lose half."},
     {"cascade", SETTING_BOOL,
      "Lets `sync` delete rows even if a foreign key then deletes or changes other rows.",
      .fallback = "false"},
@@ -45,7 +50,8 @@ static bool table_check(const Context *settings, Error **error)
         return error_set(
             error, ERROR_USAGE,
             "\"key\" has no use in mode \"append\"; set \"mode\" to \"upsert\", \"ignore\" or \"sync\"");
-    return true;
+    return strstr(context_string_or(settings, "max_delete", ""), "${") ||
+           shrink_check_settings(settings, error);
 }
 
 static unsigned table_traits(const Context *settings)
@@ -89,8 +95,8 @@ static const char *why_in_order(const Load *load)
     if (!adds)
         return load->mode == MODE_UPSERT ? "the last record with a key must win"
                                          : "the first record with a key must win";
-    if (target->view || target->foreign)
-        return "the target is a view or a foreign table";
+    if (target->view)
+        return "the target is a view";
     if (context_bool(target->rules, "triggers"))
         return "the table has row triggers";
     return load->makes_ids ? "the table generates ids" : NULL;
@@ -116,8 +122,10 @@ static bool table_prepare(Env *env, const Chunk *sample, WriterPlan *plan, Error
 {
     g_autoptr(Load) load = load_new(env, sample->schema, error);
 
-    if (!load || !encoder_plan(env, load->slots, sample, error) || !sequences_plan(load, error))
+    if (!load || !shrink_check_settings(env->settings, error) ||
+        !encoder_plan(env, load->slots, sample, error) || !sequences_plan(load, error))
         return false;
+    context_set_bool(env->plan, "tallied", true);
     plan->staged = load->staged;
     plan->in_order = why_in_order(load);
     /* Rising keys go to an index's end, which is far cheaper, only in the last of the ranges that run. */
@@ -192,6 +200,6 @@ const WriterType table_writer = {
     .write = table_write,
     .flush = table_flush,
     .close = table_close,
-    .publish = staging_publish,
-    .discard = staging_discard,
+    .publish = publish_staged,
+    .discard = publish_discard,
 };

@@ -146,9 +146,10 @@ void target_free(Target *target)
     g_free(target);
 }
 
-bool target_read_rules(Target *target, Db *db, const char *staging_prefix, Error **error)
+bool target_read_rules(Target *target, Db *db, const char *staging_prefix, bool heirs, Error **error)
 {
-    g_autoptr(PGresult) result = db_query(db, SQL_TABLE_RULES, DB_ARGS(target->oid, staging_prefix), error);
+    g_autoptr(PGresult) result =
+        db_query(db, SQL_TABLE_RULES, DB_ARGS(target->oid, staging_prefix, heirs ? "t" : "f"), error);
 
     if (result)
         target->rules = json_parse(db_text(result, 0, 0), (size_t)PQgetlength(result, 0, 0), error);

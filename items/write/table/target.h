@@ -37,5 +37,6 @@ Target *target_read(Db *db, const char *name, Error **error);
 void target_free(Target *target);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Target, target_free)
 
-/* Reads triggers, keys and constraints. `staging_prefix` starts the names of this load's staging tables. */
-bool target_read_rules(Target *target, Db *db, const char *staging_prefix, Error **error);
+/* Reads triggers, keys and constraints. `staging_prefix` starts the names of this load's staging tables. With
+ * `heirs`, the tables that inherit from it count as its own, like its partitions. */
+bool target_read_rules(Target *target, Db *db, const char *staging_prefix, bool heirs, Error **error);

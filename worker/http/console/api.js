@@ -2,8 +2,8 @@
 
 /**
  * @typedef {{status: string, exit_code: string | null, exit_message?: string}} Outcome
- * @typedef {Outcome & {read: number, written: number, filtered: number, skipped: number,
- *   started: string | null, ended: string | null}} Run
+ * @typedef {Outcome & {read: number, written: number, filtered: number, skipped: number, staged: number,
+ *   inserted: number, updated: number, unchanged: number, deleted: number, started: string | null, ended: string | null}} Run
  * @typedef {Run & {name: string, step_execution_id: number, progress?: number, worker: string | null,
  *   takeovers: number, notes?: string[]}} Step
  * @typedef {{name: string, read?: string, write?: string, task?: string, parallel?: Planned[][],

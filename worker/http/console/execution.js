@@ -42,12 +42,17 @@ function actions(execution) {
   ];
 }
 
+/** What became of the rows of tables, if any were loaded. @param {Execution} execution */
+const effects = ({ inserted, updated, unchanged, deleted }) => inserted + updated + unchanged + deleted > 0 && figures({
+  Inserted: number(inserted), Updated: number(updated), Unchanged: number(unchanged), Deleted: number(deleted),
+});
+
 /** @param {Step} step */
 const stepRow = (step) => [
   [step.name, step.exit_message !== undefined && h('p', {}, quiet(step.exit_message))],
   [badge(step), progress(step)],
   step.worker ?? quiet('–'),
-  ...[step.written, step.filtered, step.skipped, step.takeovers].map((value) => (value ? number(value) : quiet(0))),
+  ...[step.written, step.staged, step.filtered, step.skipped, step.takeovers].map((value) => (value ? number(value) : quiet(0))),
   elapsed(step),
 ];
 
@@ -57,7 +62,7 @@ function stepsCard(steps) {
   const shown = steps.length > MOST_STEPS ? steps.toSorted((a, b) => isDull(a) - isDull(b)).slice(0, MOST_STEPS) : steps;
   return steps.length > 0 && h('section', { class: 'card' },
     h('h2', {}, 'Steps ', shown !== steps && quiet(`${MOST_STEPS} of ${number(steps.length)}`)),
-    table('Step|Status|Worker|>Written|>Filtered|>Rejected|>Takeovers|>Time', shown.map(stepRow)));
+    table('Step|Status|Worker|>Written|>Staged|>Filtered|>Rejected|>Takeovers|>Time', shown.map(stepRow)));
 }
 
 /** @param {string} id @param {URLSearchParams} query */
@@ -70,9 +75,11 @@ export async function executionPage(id, query) {
     h('p', { class: `notice ${tone(execution)}` }, execution.exit_message),
     h('section', { class: 'card', 'aria-label': 'Totals' },
       figures({
-        Read: number(execution.read), Written: number(execution.written), Filtered: number(execution.filtered),
-        Rejected: number(execution.skipped), Time: elapsed(execution),
+        Read: number(execution.read), Written: number(execution.written),
+        ...(execution.staged ? { Staged: number(execution.staged) } : {}),
+        Filtered: number(execution.filtered), Rejected: number(execution.skipped), Time: elapsed(execution),
       }),
+      effects(execution),
       h('div', { class: 'row' }, parameters(execution), h('span', { class: 'quiet rest' },
         'Launched ', moment(execution.created), ` · instance ${execution.instance_id} · `, jobLink(execution.job, 'history')))),
     flowCard(execution),

@@ -26,7 +26,7 @@ const row = (execution) => [
   executionLink(execution.execution_id, execution.job),
   [badge(execution), progress(execution.steps.find(isRunning))],
   parameters(execution, baseName),
-  number(execution.written),
+  execution.staged && !execution.written ? quiet(`${number(execution.staged)} staged`) : number(execution.written),
   execution.skipped ? number(execution.skipped) : quiet(0),
   moment(execution.created),
   elapsed(execution),
