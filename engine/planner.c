@@ -53,6 +53,7 @@ static bool plan_reader(Planner *planner, Error **error)
 {
     Env env = planning_env(planner, planner->work->settings->read, "reader");
 
+    env.host->repo = planner->work->ledger->repo;
     return (!planner->reader->plan || planner->reader->plan(&env, error)) &&
            identify_confirm(planner->work, error);
 }

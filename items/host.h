@@ -34,10 +34,11 @@ typedef struct {
 
 /* Shared by the items of one claim. */
 struct Host {
-    const char *default_db;     /* the libpq string for items that name no connection; may be NULL */
-    const char *schema;         /* the repository's schema: where staging tables go if they can */
-    Db *transaction;            /* borrowed */
-    const char *reader_name;    /* the source of rows whose reader lists none */
+    const char *default_db;  /* the libpq string for items that name no connection; may be NULL */
+    const char *schema;      /* the repository's schema: where staging tables go if they can */
+    struct Repo *repo;       /* borrowed, for a reader's `plan`; NULL in a dry run and without a repository */
+    Db *transaction;         /* borrowed */
+    const char *reader_name; /* the source of rows whose reader lists none */
     const Context *reader_plan; /* borrowed */
     json_t *notes;              /* a list of texts */
     Context *exported;

@@ -1,14 +1,7 @@
-/* The stretch of a topic that a step reads: fixed while planning, then walked one partition after another. */
+/* Walks the offsets that were planned for a step, one partition after another. */
 #pragma once
 
-#include "messaging/kafka.h"
-#include "tranche/item.h"
-
-/* `topic`, and what narrows it. */
-extern const Setting WINDOW_SETTINGS[];
-
-/* Puts each partition's offsets in the plan. A Row.source is then a partition's number. */
-bool window_plan(Env *env, Error **error);
+#include "messaging/window_plan.h"
 
 /* A reader's `split`: whole partitions, in ranges of about equal numbers of messages. */
 bool window_split(Env *env, int wanted, bool automatic, Ranges *ranges, Error **error);
