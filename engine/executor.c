@@ -113,6 +113,7 @@ static bool perform(Executor *executor, Work *work, Error **error)
         scope_new(definition, lease->parameters, lease->job_context, lease->instance_id, lease->execution_id);
 
     work->scope = scope;
+    host_name_file(work->host, definition->arrival.location, definition->arrival.path);
     if (lease->phase == PHASE_IDENTIFY)
         return carry_out(work, error);
     const Step *step = job_step(definition->job, lease->step_name);
@@ -121,6 +122,7 @@ static bool perform(Executor *executor, Work *work, Error **error)
     if (!settings)
         return false;
     work->settings = settings;
+    work->host->one_partition = settings->partitions == 1;
     executor->retry_limit = settings->retry_limit;
     return carry_out(work, error);
 }

@@ -169,7 +169,7 @@ bool range_run(Work *work, Target *target, Error **error)
         .type = (const WriterType *)registry_find(ROLE_WRITER, settings->write, NULL),
         .env = work_env(work, settings->write, json_object_get(plan, "writer")),
         .writer_state = range_writer_state(work->lease->context),
-        .skips = {&range.env, settings->skip_limit, settings->skip_on, work->scope->definition},
+        .skips = {&range.env, settings->skip_limit, settings->skip_on},
         .rejects = json_array(),
         .stretches = findable ? json_array() : NULL,
     };

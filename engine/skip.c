@@ -27,7 +27,7 @@ json_t *skips_describe(const Skips *skips, const Chunk *chunk, const Reject *rej
     g_autofree char *raw = cell_is_null(row->raw)
                                ? NULL
                                : g_base64_encode((const guchar *)chunk_text(chunk, row->raw), row->raw.len);
-    g_autofree char *source = definition_rename(skips->definition, env_source_name(skips->env, row->source));
+    const char *source = env_source_name(skips->env, row->source);
 
     return json_pack("[s I s s? o o s?]", source, (json_int_t)row->line, KINDS[reject->kind],
                      *reject->sqlstate ? reject->sqlstate : NULL, json_text(reject->column),

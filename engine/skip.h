@@ -7,9 +7,8 @@ typedef struct {
     const Env *env; /* for the names of sources */
     int64_t limit;
     const json_t *causes; /* NULL: any */
-    const Definition *definition;
-    int64_t pending; /* the skips of the open transaction */
-    uint32_t taken;  /* how many of the current chunk's rejects have been looked at */
+    int64_t pending;      /* the skips of the open transaction */
+    uint32_t taken;       /* how many of the current chunk's rejects have been looked at */
 } Skips;
 
 /* A reject does not stand if an earlier execution has loaded its record. */

@@ -1,5 +1,7 @@
 #include "items/host.h"
 
+#include "items/read/record_starts.h"
+
 const Setting CONNECTION_SETTINGS[] = {
     {"connection", SETTING_NAME,
      "Another database: the name `crm` stands for the libpq string in `TRANCHE_DB_CRM`."},
@@ -26,9 +28,19 @@ void host_free(Host *host)
     json_decref(host->notes);
     json_decref(host->exported);
     json_decref(host->inputs);
+    g_clear_pointer(&host->record_starts, record_starts_free);
+    host_name_file(host, NULL, NULL);
     g_ptr_array_unref(host->connections);
     g_mutex_clear(&host->lock);
     g_free(host);
+}
+
+void host_name_file(Host *host, const char *location, const char *path)
+{
+    g_free(host->file_location);
+    g_free(host->file_path);
+    host->file_location = g_strdup(location);
+    host->file_path = g_strdup(path);
 }
 
 Db *host_open(const Host *host, const char *connection, Error **error)
@@ -119,12 +131,15 @@ bool env_stopping(const Env *env)
 
 void env_note(const Env *env, const char *format, ...)
 {
+    g_autoptr(GString) note = g_string_new(NULL);
     va_list args;
 
     va_start(args, format);
-    g_autofree char *note = g_strdup_vprintf(format, args);
+    g_string_vprintf(note, format, args);
     va_end(args);
-    json_array_append_new(env->host->notes, json_text(note));
+    if (env->host->file_location)
+        g_string_replace(note, env->host->file_location, env->host->file_path, 0);
+    json_array_append_new(env->host->notes, json_text(note->str));
 }
 
 void env_export(const Env *env, const char *key, const char *value)
@@ -136,7 +151,9 @@ const char *env_source_name(const Env *env, uint32_t source)
 {
     const char *name = context_string_at(json_object_get(env->host->reader_plan, "sources"), source);
 
-    return name ? name : env->host->reader_name;
+    if (!name)
+        return env->host->reader_name;
+    return g_strcmp0(name, env->host->file_location) == 0 ? env->host->file_path : name;
 }
 
 Context *ranges_add(Ranges *ranges)

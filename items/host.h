@@ -49,12 +49,15 @@ struct Host {
      * read to its end lacks "stored" and "digest". The range that finishes any large archive sets "digest.N"
      * in its position to "STORED DIGEST", where N is the file's index. */
     json_t *inputs;
+    struct RecordStarts *record_starts; /* what the last such `plan` left for `split`, or NULL */
+    bool one_partition;                 /* the job says so, which spares `plan` that work */
     /* Borrowed, or NULL. Its keys name files that `plan` leaves out, unread. */
     const json_t *left_out;
     /* Optional. `plan` calls it for each record that will become a row, in order. */
     void (*observe)(void *data, const Observed *record);
     void *observe_data;
 
+    char *file_location, *file_path; /* see host_name_file */
     atomic_bool stopping;
     GMutex lock; /* guards `connections` */
     GPtrArray *connections;
@@ -63,6 +66,10 @@ struct Host {
 Host *host_new(const char *default_db, const char *schema);
 void host_free(Host *host);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Host, host_free)
+
+/* Has notes and env_source_name call the file at `location`, where a trigger keeps it during the load, by the
+ * path that it was delivered to. `location` may be NULL. */
+void host_name_file(Host *host, const char *location, const char *path);
 
 /* Connects to a named connection, or to the default for NULL. */
 Db *host_open(const Host *host, const char *connection, Error **error);

@@ -82,6 +82,7 @@ Cursor *cursor_open(const Source *source, Mark mark, Error **error)
     /* Compressed and converted bytes can only be reached from the start. */
     *self =
         (Cursor){.mark = {stream_is_plain(stream) ? mark.offset : 0}, .source = *source, .stream = stream};
+    self->source.blob = unpacker_blob(stream_unpacker(stream));
     make_room(self);
     if (stream_is_plain(stream))
         unpacker_seek(stream_unpacker(stream), mark.offset);
@@ -165,5 +166,5 @@ bool cursor_drop_block(Cursor *cursor, Error **error)
 
 bool cursor_check(const Cursor *cursor, Error **error)
 {
-    return blob_check(unpacker_blob(stream_unpacker(cursor->stream)), error);
+    return blob_check(cursor->source.blob, error);
 }

@@ -70,8 +70,8 @@ typedef struct {
 } Mark;
 
 typedef struct {
-    Mark mark; /* of the next record */
-    Source source;
+    Mark mark;     /* of the next record */
+    Source source; /* with its blob, for cursors that look ahead */
     Stream *stream;
     char *buffer;
     size_t at, filled, capacity;

@@ -43,6 +43,8 @@ typedef struct {
     bool (*survey_end)(void *self, const char *name, Window tail, Context *file, Error **error);
     /* Optional. Whether that is worth reading all of a large archive. */
     bool (*needs_end)(void *self);
+    /* Optional. While planning, after `begin`: is shown each record, and the end, until it gives false. */
+    bool (*survey_record)(void *self, const Record *record);
     /* Adds to the plan's "fields" those that the settings name, when there is no file to survey. */
     void (*name_fields)(void *self);
 } Format;
@@ -113,6 +115,9 @@ Cursor *files_cursor(const Env *env, size_t index, Mark mark, Error **error);
 
 /* Adds a record to a chunk as a row. Gives false if that is filtered as blank. */
 bool files_add_row(const Format *format, void *state, size_t index, const Record *record, Chunk *chunk);
+
+/* Moves past up to `most` bytes of records that need not be framed to be told apart. */
+bool files_skip_lines(const Format *format, void *state, Cursor *cursor, int64_t most, Error **error);
 
 /* For long passes: fails with ERROR_STOPPED once the step is told to stop. */
 bool files_go_on(const Env *env, Error **error);

@@ -4,6 +4,7 @@
 #include "items/read/control.h"
 #include "items/read/inspect.h"
 #include "items/read/record_sample.h"
+#include "items/read/record_starts.h"
 
 /* How much of a file's end a format is shown. */
 #define PLAIN_TAIL_SIZE ((size_t)16 * 1024)
@@ -23,6 +24,8 @@ typedef struct {
     GString *tail; /* the last bytes that were read */
     Trailer *trailer;
     RecordSample sample;
+    bool surveying; /* the format wants more records */
+    bool to_end;    /* even of a large archive */
 } Pass;
 
 static void pass_clear(Pass *self)
@@ -57,7 +60,7 @@ static void see_block(void *pass, const char *block, size_t size)
         keep_tail(self, block, size);
 }
 
-static bool pass_open(Pass *self, Env *env, const BlobInfo *info, Error **error)
+static bool pass_open(Pass *self, Env *env, const Source *source, const BlobInfo *info, Error **error)
 {
     self->env = env;
     self->info = info;
@@ -65,7 +68,7 @@ static bool pass_open(Pass *self, Env *env, const BlobInfo *info, Error **error)
     self->file = files_entry(env, self->index);
     self->digester = digester_new();
     self->tail = g_string_new(NULL);
-    self->cursor = files_cursor(env, self->index, (Mark){0, 1}, error);
+    self->cursor = cursor_open(source, (Mark){0, 1}, error);
     if (!self->cursor)
         return false;
     unpacker_feed(stream_unpacker(self->cursor->stream), self->digester);
@@ -89,24 +92,39 @@ static void take_record(void *pass, const Record *record)
 
 static bool needs_every_record(const Pass *self)
 {
-    return self->trailer || self->env->host->observe;
+    return self->trailer || self->surveying || self->env->host->observe;
+}
+
+static bool has_read_enough(const Pass *self)
+{
+    return !self->to_end && !self->cursor->ended && inspection_is_done(&self->inspection);
 }
 
 static bool pass_records(Pass *self, Error **error)
 {
+    RecordStarts *starts = self->env->host->record_starts;
+    Cursor *cursor = self->cursor;
     g_autoptr(Error) cause = NULL;
-    Record record;
+    Record record = {0};
 
-    while (needs_every_record(self) || !record_sample_is_full(&self->sample)) {
+    while (record.kind != RECORD_NONE) {
         if (!files_go_on(self->env, error))
             return false;
+        if (!needs_every_record(self) && record_sample_is_full(&self->sample)) {
+            if (!starts || has_read_enough(self))
+                break;
+            if (!files_skip_lines(self->format, self->state, cursor,
+                                  record_starts_gap(starts, self->index, cursor->mark.offset), error))
+                return false;
+        }
         /* What cannot be framed fails the load when it gets there, after the records before it. */
-        if (!cursor_next(self->cursor, self->format->frame, self->state, &record, &cause))
-            return (!self->cursor->failed && !needs_every_record(self)) || error_pass(error, &cause);
-        if (record.kind == RECORD_NONE)
-            break;
-        if (record.kind == RECORD_COMMENT)
+        if (!cursor_next(cursor, self->format->frame, self->state, &record, &cause))
+            return (!cursor->failed && !needs_every_record(self)) || error_pass(error, &cause);
+        self->surveying = self->surveying && self->format->survey_record(self->state, &record);
+        if (record.kind == RECORD_NONE || record.kind == RECORD_COMMENT)
             continue;
+        if (starts)
+            record_starts_offer(starts, self->index, (Mark){record.offset, record.line});
         if (self->trailer)
             trailer_add(self->trailer, &record);
         else
@@ -115,9 +133,9 @@ static bool pass_records(Pass *self, Error **error)
     return true;
 }
 
-static bool pass_bytes(Pass *self, bool to_end, Error **error)
+static bool pass_bytes(Pass *self, Error **error)
 {
-    while (!self->cursor->ended && (to_end || !inspection_is_done(&self->inspection))) {
+    while (!self->cursor->ended && !has_read_enough(self)) {
         if (!files_go_on(self->env, error) || !cursor_drop_block(self->cursor, error))
             return false;
     }
@@ -154,19 +172,23 @@ static json_t *describe_input(const Pass *self)
                      self->sample.text);
 }
 
-bool files_pass(const Format *format, void *state, Env *env, const BlobInfo *info, Error **error)
+bool files_pass(const Format *format, void *state, Env *env, const Source *source, const BlobInfo *info,
+                Error **error)
 {
     g_auto(Pass) self = {format, state};
     g_autoptr(Error) cause = NULL;
 
-    if (!pass_open(&self, env, info, error) || !cursor_advance(self.cursor, files_start(self.file), error))
+    if (!pass_open(&self, env, source, info, error) ||
+        !cursor_advance(self.cursor, files_start(self.file), error))
         return false;
     format_begin(format, state, self.file);
+    self.surveying = format->survey_record != NULL;
+    self.to_end = format->needs_end && format->needs_end(state);
     self.trailer = trailer_new(format, env, self.index, take_record, &self);
     if (!pass_records(&self, &cause) && (self.cursor->failed || env_stopping(env)))
         return error_pass(error, &cause);
     /* The wrong encoding explains whatever else is amiss, so it is reported first. */
-    if (!pass_bytes(&self, format->needs_end && format->needs_end(state), error))
+    if (!pass_bytes(&self, error))
         return false;
     if (cause)
         return error_pass(error, &cause);
@@ -176,9 +198,9 @@ bool files_pass(const Format *format, void *state, Env *env, const BlobInfo *inf
     return true;
 }
 
-bool files_inspect(Env *env, const BlobInfo *info, Error **error)
+bool files_inspect(Env *env, const Source *source, const BlobInfo *info, Error **error)
 {
     g_auto(Pass) self = {0};
 
-    return pass_open(&self, env, info, error) && pass_bytes(&self, false, error);
+    return pass_open(&self, env, source, info, error) && pass_bytes(&self, error);
 }

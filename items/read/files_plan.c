@@ -4,6 +4,7 @@
 #include "items/read/control.h"
 #include "items/read/files_pass.h"
 #include "items/read/inspect.h"
+#include "items/read/record_starts.h"
 #include "items/read/spelling.h"
 
 const Setting FILE_SETTINGS[] = {
@@ -105,7 +106,7 @@ static bool survey(const Format *format, void *state, Env *env, Cursor *cursor, 
         return false;
     context_set_long(file, "offset", cursor->mark.offset);
     context_set_long(file, "line", cursor->mark.line);
-    return fields_check_count(cursor->source.name, json_array_size(fields_of(env)), error);
+    return true;
 }
 
 static bool plan_file(const Format *format, void *state, Env *env, const BlobInfo *info, Error **error)
@@ -122,9 +123,10 @@ static bool plan_file(const Format *format, void *state, Env *env, const BlobInf
         return false;
     /* The wrong encoding explains whatever else is amiss, so it is reported first. */
     if (!survey(format, state, env, cursor, &cause))
-        return (error_is(cause, ERROR_DISCONNECTED) || files_inspect(env, info, error)) &&
+        return (error_is(cause, ERROR_DISCONNECTED) || files_inspect(env, &cursor->source, info, error)) &&
                error_pass(error, &cause);
-    return files_pass(format, state, env, info, error) &&
+    return files_pass(format, state, env, &cursor->source, info, error) &&
+           fields_check_count(info->name, json_array_size(fields_of(env)), error) &&
            control_export_header(format, state, env, index, error);
 }
 
@@ -140,6 +142,25 @@ static void describe_rejects(const Env *env)
     context_set_string(env->plan, "encoding", files_encoding(env->settings));
 }
 
+/* Takes the files that are left out off the list. */
+static void begin_inputs(Host *host, GPtrArray *files)
+{
+    int64_t size = 0;
+
+    for (guint i = files->len; i-- > 0;) {
+        const BlobInfo *info = files->pdata[i];
+
+        if (json_object_get(host->left_out, info->name))
+            g_ptr_array_remove_index(files, i);
+        else
+            size += info->size;
+    }
+    json_array_clear(host->inputs);
+    g_clear_pointer(&host->record_starts, record_starts_free);
+    if (!host->one_partition)
+        host->record_starts = record_starts_new(size);
+}
+
 bool files_plan(const Format *format, Env *env, Error **error)
 {
     g_autoptr(GPtrArray) found = blob_list(context_string(env->settings, "path"), error);
@@ -147,17 +168,13 @@ bool files_plan(const Format *format, Env *env, Error **error)
     if (!found)
         return false;
     json_object_update_new(env->plan, json_pack("{s[] s[]}", "sources", "files"));
-    json_array_clear(env->host->inputs);
+    begin_inputs(env->host, found);
 
     void *state = format->open(env, error);
     bool ok = state != NULL;
 
-    for (guint i = 0; ok && i < found->len; i++) {
-        const BlobInfo *info = found->pdata[i];
-
-        if (!json_object_get(env->host->left_out, info->name))
-            ok = plan_file(format, state, env, info, error);
-    }
+    for (guint i = 0; ok && i < found->len; i++)
+        ok = plan_file(format, state, env, found->pdata[i], error);
     if (ok && files_count(env) == 0)
         format->name_fields(state);
     if (state)

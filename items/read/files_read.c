@@ -65,6 +65,8 @@ static bool begin_file(FileReader *self, Error **error)
         return false;
     Unpacker *unpacker = stream_unpacker(self->cursor->stream);
 
+    if (end_offset != INT64_MAX && context_bool(file, "plain"))
+        blob_expect(self->cursor->source.blob, end_offset);
     if (end_offset == INT64_MAX && unpacker_is_compressed(unpacker) &&
         context_long(file, "length", 0) >= ARCHIVE_INSPECTED) {
         self->digester = digester_new();
@@ -99,7 +101,8 @@ static bool end_file(FileReader *self, Context *position, Error **error)
         return false;
     g_clear_pointer(&self->digester, digester_free);
     if (self->is_range && self->blank_rows > 0)
-        log_info("%s: filtered %" G_GINT64_FORMAT " blank row%s", cursor->source.name, self->blank_rows,
+        log_info("%s: filtered %" G_GINT64_FORMAT " blank row%s",
+                 env_source_name(self->env, (uint32_t)self->index), self->blank_rows,
                  self->blank_rows == 1 ? "" : "s");
     self->mark = files_start(files_entry(self->env, ++self->index));
     return true;

@@ -1,6 +1,9 @@
 /* Cuts the planned files into ranges of about equal size, at true record starts. */
 #include "items/read/files.h"
 
+#include "items/host.h"
+#include "items/read/record_starts.h"
+
 /* A smaller range does not repay its connection and its transactions. */
 #define LEAST_AUTOMATIC_RANGE ((int64_t)4 << 20)
 
@@ -63,16 +66,15 @@ static void start_range(Splitter *self, size_t index, Mark mark, int64_t before)
         passed + 1 < self->shares ? MAX(before + 1, (int64_t)((double)(passed + 1) * share)) : INT64_MAX;
 }
 
-/* Moves past up to `most` bytes of records that need not be framed to be told apart. */
-static bool pass_lines(const Splitter *self, Cursor *cursor, int64_t most, Error **error)
+bool files_skip_lines(const Format *format, void *state, Cursor *cursor, int64_t most, Error **error)
 {
     Window window;
 
-    if (!self->format->by_lines || most <= 0)
+    if (!format->by_lines || most <= 0)
         return true;
     if (!cursor_peek(cursor, 1, &window, error))
         return false;
-    size_t len = self->format->by_lines(self->state, window.at, (size_t)MIN(most, window.end - window.at));
+    size_t len = format->by_lines(state, window.at, (size_t)MIN(most, window.end - window.at));
     const char *last = memrchr(window.at, '\n', len);
 
     /* A CR at the very end may be half of a CRLF. */
@@ -82,7 +84,8 @@ static bool pass_lines(const Splitter *self, Cursor *cursor, int64_t most, Error
     return true;
 }
 
-static bool split_within(Splitter *self, size_t index, int64_t before, Error **error)
+/* Where planning did not note the record starts, as in a large archive. */
+static bool split_by_reading(Splitter *self, size_t index, int64_t before, Error **error)
 {
     const Context *file = files_entry(self->env, index);
     Mark start = files_start(file);
@@ -96,7 +99,8 @@ static bool split_within(Splitter *self, size_t index, int64_t before, Error **e
     for (uint8_t count = 0; self->next < before + size; count++) {
         int64_t to_next = self->next - before - (cursor->mark.offset - start.offset);
 
-        if ((count == 0 && !files_go_on(self->env, error)) || !pass_lines(self, cursor, to_next, error) ||
+        if ((count == 0 && !files_go_on(self->env, error)) ||
+            !files_skip_lines(self->format, self->state, cursor, to_next, error) ||
             !cursor_next(cursor, self->format->frame, self->state, &record, error))
             return false;
         int64_t passed = record.offset - start.offset;
@@ -105,6 +109,26 @@ static bool split_within(Splitter *self, size_t index, int64_t before, Error **e
             break;
         if (before + passed >= self->next)
             start_range(self, index, (Mark){record.offset, record.line}, before + passed);
+    }
+    return true;
+}
+
+static bool split_within(Splitter *self, size_t index, int64_t before, Error **error)
+{
+    const Host *host = self->env->host;
+    const Context *file = files_entry(self->env, index);
+    const json_t *input = json_array_get(host->inputs, index);
+    int64_t origin = files_start(file).offset - before;
+
+    if (!host->record_starts || !json_object_get(input, "digest") ||
+        !json_equal(json_object_get(input, "stamp"), json_object_get(file, "stamp")))
+        return split_by_reading(self, index, before, error);
+    while (self->next < before + records_size(file)) {
+        const Mark *mark = record_starts_find(host->record_starts, index, origin + self->next);
+
+        if (!mark || mark->offset - origin >= before + records_size(file))
+            break;
+        start_range(self, index, *mark, mark->offset - origin);
     }
     return true;
 }

@@ -275,14 +275,21 @@ static Context *cut_control(void *format, const Record *record, const json_t *co
     return parsed ? g_steal_pointer(&values) : NULL;
 }
 
-static const Format FIXED = {open_format,
-                             survey,
-                             NULL,
-                             frame,
-                             cut,
-                             close_format,
-                             cut_control,
-                             .is_blank = files_is_blank,
-                             .name_fields = name_fields};
+static size_t by_lines(void *format, const char *text G_GNUC_UNUSED, size_t len)
+{
+    return ((const Fixed *)format)->record_length == 0 ? len : 0;
+}
+
+static const Format FIXED = {
+    .open = open_format,
+    .survey = survey,
+    .frame = frame,
+    .cut = cut,
+    .close = close_format,
+    .cut_control = cut_control,
+    .by_lines = by_lines,
+    .is_blank = files_is_blank,
+    .name_fields = name_fields,
+};
 
 DEFINE_FILE_READER(fixed, FIXED, "Reads records whose fields have fixed positions.", SETTINGS, check);

@@ -1,20 +1,25 @@
 #include "items/read/text.h"
 
+typedef signed char Bytes __attribute__((vector_size(16), aligned(1), may_alias));
+
 uint32_t text_count_lines(const char *at, const char *end)
 {
     uint32_t lines = 0;
 
-    for (; at < end; at += SCAN_WIDTH) {
-        uint32_t mask = scan_mask(at, '\n', '\r', '\r', '\r');
+    while (end - at > (ptrdiff_t)sizeof(Bytes)) {
+        size_t steps = MIN((size_t)(end - at - 1) / sizeof(Bytes), INT8_MAX);
+        Bytes counts = {0};
 
-        if (end - at < SCAN_WIDTH)
-            mask &= (1U << (end - at)) - 1;
-        for (; mask; mask &= mask - 1) {
-            const char *mark = at + __builtin_ctz(mask);
+        for (; steps > 0; steps--, at += sizeof(Bytes)) {
+            Bytes here = *(const Bytes *)at;
 
-            lines += *mark == '\n' || mark + 1 == end || mark[1] != '\n';
+            counts -= (here == '\n') | ((here == '\r') & (*(const Bytes *)(at + 1) != '\n'));
         }
+        for (size_t i = 0; i < sizeof(Bytes); i++)
+            lines += (uint8_t)counts[i];
     }
+    for (; at < end; at++)
+        lines += *at == '\n' || (*at == '\r' && (at + 1 == end || at[1] != '\n'));
     return lines;
 }
 

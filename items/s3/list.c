@@ -3,6 +3,7 @@
 #include "items/s3/client.h"
 #include "items/s3/objects.h"
 #include "items/s3/xml.h"
+#include "items/source/source_type.h"
 
 #include <fnmatch.h>
 
@@ -14,14 +15,13 @@ static bool add(GPtrArray *list, const char *path, const char *size, const char 
     if (!size || !etag || !*etag)
         return error_set(error, ERROR_FAILED,
                          "%s: the server gives no size or no ETag; is it an object store?", path);
-    BlobInfo info = {g_strdup(path), g_strjoin(" ", size, etag, version, NULL),
-                     g_ascii_strtoll(size, NULL, 10)};
+    g_autofree char *stamp = g_strjoin(" ", size, etag, version, NULL);
 
-    g_ptr_array_add(list, g_memdup2(&info, sizeof info));
+    blob_list_add(list, path, stamp, g_ascii_strtoll(size, NULL, 10));
     return true;
 }
 
-static bool add_object(GPtrArray *list, const char *path, Error **error)
+bool s3_add_object(GPtrArray *list, const char *path, Error **error)
 {
     g_auto(S3Reply) reply = {0};
 
@@ -105,7 +105,7 @@ bool s3_add_matches(GPtrArray *list, const char *path, Error **error)
     if (g_str_has_suffix(path, "/"))
         return error_set(error, ERROR_USAGE,
                          "%s is a prefix; name an object, or a pattern such as \"%s*.csv\"", path, path);
-    if (add_object(list, path, &cause))
+    if (s3_add_object(list, path, &cause))
         return true;
     /* A server may hide that a key is missing, or refuse one with such characters. */
     if (!strpbrk(path, WILDCARDS) || error_is(cause, ERROR_USAGE) || error_is(cause, ERROR_DISCONNECTED))

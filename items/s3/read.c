@@ -1,7 +1,9 @@
 /* Reads an object in ranges that grow while the reading is in order, so that a look at a header costs little
  * and a long read takes few requests. */
+#include "items/s3/address.h"
 #include "items/s3/client.h"
 #include "items/s3/objects.h"
+#include "items/source/source_type.h"
 
 #include <inttypes.h>
 
@@ -10,16 +12,16 @@
 #define PRECONDITION_FAILED 412
 #define RANGE_NOT_SATISFIABLE 416
 
-struct S3Reader {
+typedef struct {
     char *path;
     int64_t size;
     char *etag;
     char *version; /* as a query, or NULL */
     S3Reply range;
     int64_t from, to; /* what of the object is in `range` */
-};
+} S3Reader;
 
-S3Reader *s3_reader_new(const char *path, const char *stamp)
+static void *open_object(const char *path, const char *stamp, Error **error G_GNUC_UNUSED)
 {
     g_auto(GStrv) words = g_strsplit(stamp, " ", 3);
     guint count = g_strv_length(words);
@@ -30,8 +32,10 @@ S3Reader *s3_reader_new(const char *path, const char *stamp)
     return g_memdup2(&self, sizeof self);
 }
 
-void s3_reader_free(S3Reader *reader)
+static void close_object(void *self)
 {
+    S3Reader *reader = self;
+
     s3_reply_clear(&reader->range);
     g_free(reader->path);
     g_free(reader->etag);
@@ -57,10 +61,11 @@ static bool request_range(S3Reader *self, const char *query, int64_t from, int64
 }
 
 /* A version is asked for only once the object has been replaced, since that takes a further permission. */
-static bool fetch(S3Reader *self, int64_t from, Error **error)
+static bool fetch(S3Reader *self, int64_t from, int64_t until, Error **error)
 {
-    int64_t wanted = from == self->to ? 4 * (self->to - self->from) : 0;
-    int64_t to = MIN(self->size, from + CLAMP(wanted, FIRST_RANGE_BYTES, LONGEST_RANGE_BYTES));
+    int64_t wanted = from == self->to && until == 0 ? 4 * (self->to - self->from) : 0;
+    int64_t size = until > from ? until - from : MAX(wanted, FIRST_RANGE_BYTES);
+    int64_t to = MIN(self->size, from + MIN(size, LONGEST_RANGE_BYTES));
     bool gone = false;
 
     self->from = self->to = 0;
@@ -80,13 +85,17 @@ static bool fetch(S3Reader *self, int64_t from, Error **error)
     return true;
 }
 
-ssize_t s3_read(S3Reader *reader, int64_t offset, void *into, size_t size, Error **error)
+static ssize_t read_object(void *self, int64_t offset, void *into, size_t size, int64_t until, Error **error)
 {
+    S3Reader *reader = self;
+
     if (offset >= reader->size)
         return 0;
-    if ((offset < reader->from || offset >= reader->to) && !fetch(reader, offset, error))
+    if ((offset < reader->from || offset >= reader->to) && !fetch(reader, offset, until, error))
         return -1;
     size = MIN(size, (size_t)(reader->to - offset));
     memcpy(into, reader->range.body->str + (offset - reader->from), size);
     return (ssize_t)size;
 }
+
+const SourceType s3_source = {S3_SCHEME, s3_add_matches, open_object, read_object, NULL, close_object};

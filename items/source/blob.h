@@ -23,8 +23,13 @@ typedef struct Blob Blob;
 
 /* Every read fails unless the content is still the one that had this stamp. */
 Blob *blob_open(const char *name, const char *stamp, Error **error);
+/* Another hold on it, to be closed too. Those who share a blob share what it has fetched. */
+Blob *blob_share(Blob *blob);
 void blob_close(Blob *blob);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Blob, blob_close)
+
+/* Says that reading will go on up to this offset, and probably no further. */
+void blob_expect(Blob *blob, int64_t until);
 
 /* Reads up to `size` bytes at `offset`. Gives how many, which is 0 only at the end, or -1. */
 ssize_t blob_read(Blob *blob, int64_t offset, void *into, size_t size, Error **error);

@@ -6,10 +6,22 @@
 
 #define BLOCK_SIZE ((size_t)64 * 1024)
 #define HEAD_BLOCK_SIZE ((size_t)16 * 1024)
+/* zstd gives nothing of a block, which has up to 128 KB, before it has all of it. */
+#define HEAD_STORED_BYTES ((int64_t)200 * 1024)
+
+static Unpacker *open_until(const BlobInfo *file, int64_t until, Error **error)
+{
+    g_autoptr(Blob) blob = blob_open(file->name, file->stamp, error);
+
+    if (!blob)
+        return NULL;
+    blob_expect(blob, until);
+    return unpacker_open(blob, file->name, error);
+}
 
 bool source_head(const BlobInfo *file, char head[33], Error **error)
 {
-    g_autoptr(Unpacker) unpacker = unpacker_open(file->name, file->stamp, error);
+    g_autoptr(Unpacker) unpacker = open_until(file, HEAD_STORED_BYTES, error);
     g_autoptr(Digester) digester = digester_new();
     char block[HEAD_BLOCK_SIZE];
 
@@ -28,7 +40,7 @@ bool source_head(const BlobInfo *file, char head[33], Error **error)
 bool source_digest(const BlobInfo *file, int64_t most, const _Atomic bool *stopping, SourceDigest *out,
                    Error **error)
 {
-    g_autoptr(Unpacker) unpacker = unpacker_open(file->name, file->stamp, error);
+    g_autoptr(Unpacker) unpacker = open_until(file, most, error);
     g_autoptr(Digester) digester = digester_new();
     /* On some processors the kernel copies to any other address at a quarter of its speed. */
     alignas(64) char block[BLOCK_SIZE];

@@ -2,6 +2,10 @@
 
 #include <inttypes.h>
 #include <xxhash.h>
+/* Where the library has it, this picks the processor's widest instructions. */
+#if __has_include(<xxh_x86dispatch.h>) && defined(__x86_64__)
+#include <xxh_x86dispatch.h>
+#endif
 
 #define HEAD_BYTES ((size_t)64 * 1024)
 #define HEAD_LINES 100

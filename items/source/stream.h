@@ -7,6 +7,7 @@ typedef struct {
     const char *name;
     const char *stamp;
     const char *encoding; /* NULL: the bytes are passed on as they are */
+    Blob *blob;           /* the file, if it is open already */
 } Source;
 
 /* Stands for each byte that is not valid in the source's encoding. It never occurs in UTF-8 either. */

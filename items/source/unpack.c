@@ -2,9 +2,12 @@
 
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #define PACKED_BLOCK_SIZE ((size_t)64 * 1024)
 #define GZIP_WINDOW_BITS (MAX_WBITS + 16)
+
+static const char NO_MEMORY[] = "its window does not fit in memory; compress the file without --long";
 
 struct Unpacker {
     Blob *blob;
@@ -28,16 +31,15 @@ static bool is_zstd(const unsigned char *magic)
     return skippable_frame || memcmp(magic, "\x28\xb5\x2f\xfd", 4) == 0;
 }
 
-Unpacker *unpacker_open(const char *name, const char *stamp, Error **error)
+Unpacker *unpacker_open(Blob *blob, const char *name, Error **error)
 {
-    g_autoptr(Blob) blob = blob_open(name, stamp, error);
     unsigned char magic[4] = {0};
 
-    if (!blob || blob_read(blob, 0, magic, sizeof magic, error) < 0)
+    if (blob_read(blob, 0, magic, sizeof magic, error) < 0)
         return NULL;
     Unpacker *self = g_new0(Unpacker, 1);
 
-    self->blob = g_steal_pointer(&blob);
+    self->blob = blob_share(blob);
     self->name = g_strdup(name);
     if (magic[0] == 0x1f && magic[1] == 0x8b) {
         self->gzip = g_new0(z_stream, 1);
@@ -45,6 +47,9 @@ Unpacker *unpacker_open(const char *name, const char *stamp, Error **error)
             g_error("out of memory");
     } else if (is_zstd(magic)) {
         self->zstd = ZSTD_createDStream();
+        /* By default the window of `zstd --long` may be no more than 128 MB. */
+        ZSTD_DCtx_setParameter(self->zstd, ZSTD_d_windowLogMax,
+                               ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
     }
     if (unpacker_is_compressed(self))
         self->packed = g_malloc(PACKED_BLOCK_SIZE);
@@ -99,6 +104,8 @@ static const char *zstd_step(Unpacker *self, ZSTD_outBuffer *out)
 
     self->packed_at = in.pos;
     self->between_members = result == 0;
+    if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+        return NO_MEMORY;
     return ZSTD_isError(result) ? ZSTD_getErrorName(result) : NULL;
 }
 
@@ -128,6 +135,10 @@ static ssize_t decompress(Unpacker *unpacker, char *into, size_t size, Error **e
             unpacker->packed_at = 0;
             unpacker->packed_size = (size_t)got;
             damage = got == 0 ? "it is cut short" : NULL;
+        }
+        if (damage == NO_MEMORY) {
+            error_raise(error, ERROR_FAILED, "%s: %s", unpacker->name, damage);
+            return -1;
         }
         if (damage) {
             error_raise(error, ERROR_FAILED, "%s: the %s archive is damaged (%s); get the file again",

@@ -5,7 +5,8 @@
 
 typedef struct Unpacker Unpacker;
 
-Unpacker *unpacker_open(const char *name, const char *stamp, Error **error);
+/* Shares the blob. */
+Unpacker *unpacker_open(Blob *blob, const char *name, Error **error);
 void unpacker_close(Unpacker *unpacker);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Unpacker, unpacker_close)
 

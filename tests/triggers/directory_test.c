@@ -255,3 +255,22 @@ Test(directory, each_file_is_loaded_and_put_away_once_while_workers_are_killed)
         cr_log_warn("%d files, %d kills, %s takeovers", files, kills,
                     sql("SELECT sum(takeovers) FROM tranche.tranche_step"));
 }
+
+Test(directory, a_file_goes_by_the_path_that_it_was_delivered_to)
+{
+    given_inbox_job(
+        "", ", 'skip': {'limit': 1}, 'process': [{'type': 'set', 'field': 'name', 'from': 'source'}]");
+    Program *worker = given_worker();
+    const char *path = here("inbox/a.csv");
+
+    drop("a.csv", "Trees\n\nid,name\n1,ash\n\ntwo,birch\n");
+    await_put_away(1);
+    assert_query("SELECT name FROM trees", path);
+    const char *told =
+        text_of("%s%s%s", program_log(worker), tranche("status", "1")->out, tranche("rejects", "1")->out);
+
+    assert_contains(told, text_of("%s:3: took this line as the header", path));
+    assert_contains(told, text_of("%s: filtered 1 blank row", path));
+    assert_contains(told, text_of("%s:6", path));
+    cr_assert_null(strstr(told, ".tranche/"), "%s", told);
+}

@@ -229,14 +229,19 @@ static Context *cut_control(void *format, const Record *record, const json_t *co
     return values;
 }
 
-static size_t before_quotes(void *format, const char *text, size_t len)
-{
-    const char *quote = memchr(text, ((const Csv *)format)->framer.dialect.quote, len);
-
-    return quote ? (size_t)(quote - text) : len;
-}
-
-static const Format CSV = {open_format, survey,        begin,        csv_frame,  cut,       close_format,
-                           cut_control, before_quotes, is_blank_row, survey_end, needs_end, name_fields};
+static const Format CSV = {
+    .open = open_format,
+    .survey = survey,
+    .begin = begin,
+    .frame = csv_frame,
+    .cut = cut,
+    .close = close_format,
+    .cut_control = cut_control,
+    .by_lines = csv_by_lines,
+    .is_blank = is_blank_row,
+    .survey_end = survey_end,
+    .needs_end = needs_end,
+    .name_fields = name_fields,
+};
 
 DEFINE_FILE_READER(csv, CSV, "Reads delimited text: CSV, TSV and the like.", SETTINGS, check);

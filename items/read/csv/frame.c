@@ -185,3 +185,38 @@ bool csv_frame(void *framer, const Window *window, Record *record)
         return frame_quotes(self, window, at, record);
     return frame_until(window, at, record);
 }
+
+/* Takes quotes in pairs. That agrees with the framer for as long as each pair starts a field or follows
+ * another, as doubled quotes do, and holds neither a line end nor an escape. */
+size_t csv_by_lines(void *framer, const char *text, size_t len)
+{
+    const Dialect dialect = ((const CsvFramer *)framer)->dialect;
+    const char *at = dialect.quote == '\n' ? NULL : memchr(text, dialect.quote, len);
+    uint32_t open = 0; /* all bits, or none */
+
+    if (!at)
+        return len;
+    uint32_t may_open = at == text || at[-1] == dialect.delimiter || at[-1] == '\n' || at[-1] == '\r';
+
+    for (; at < text + len; at += SCAN_WIDTH) {
+        uint32_t quotes = scan_mask(at, dialect.quote, dialect.quote, dialect.quote, dialect.quote);
+        uint32_t ends = scan_mask(at, '\n', '\r', '\r', '\r');
+        uint32_t edges =
+            quotes | ends |
+            scan_mask(at, dialect.delimiter, dialect.delimiter, dialect.delimiter, dialect.delimiter);
+        uint32_t inside = quotes;
+
+        if (dialect.escape != dialect.quote)
+            ends |= scan_mask(at, dialect.escape, dialect.escape, dialect.escape, dialect.escape);
+        for (int shift = 1; shift < SCAN_WIDTH; shift *= 2)
+            inside ^= inside << shift;
+        inside ^= open;
+        uint32_t doubts = inside & (ends | (quotes & ~(edges << 1 | may_open)));
+
+        if (doubts)
+            return (size_t)(scan_first(at, doubts, text + len) - text);
+        open = 0 - (inside >> (SCAN_WIDTH - 1));
+        may_open = edges >> (SCAN_WIDTH - 1);
+    }
+    return len;
+}

@@ -32,3 +32,6 @@ typedef struct {
 } CsvFramer;
 
 bool csv_frame(void *framer, const Window *window, Record *record);
+
+/* A Format's `by_lines`. */
+size_t csv_by_lines(void *framer, const char *text, size_t len);

@@ -121,48 +121,57 @@ static void name_fields(void *format)
 static bool survey(void *format, Cursor *cursor, Context *file, Error **error)
 {
     Json *self = format;
-    Record record = {0};
 
     name_fields(self);
     if (!find_shape(self, cursor, error))
         return false;
     context_set_long(file, "shape", self->shape);
+    return true;
+}
 
-    g_autoptr(Cursor) ahead = cursor_open(&cursor->source, cursor->mark, error);
+static bool survey_record(void *format, const Record *record)
+{
+    JsonKeys *keys = ((Json *)format)->keys;
 
-    while (ahead && record.kind != RECORD_NONE && json_keys_wants_more(self->keys)) {
-        if (!files_go_on(self->env, error) || !cursor_next(ahead, frame, self, &record, error))
-            return false;
-        json_keys_add(self->keys, record.text, record.len);
-    }
-    return ahead != NULL;
+    if (json_keys_wants_more(keys))
+        json_keys_add(keys, record->text, record->len);
+    return json_keys_wants_more(keys);
 }
 
 static void begin(void *format, const Context *file)
 {
-    Json *self = format;
-
-    self->shape = (Shape)context_long(file, "shape", SHAPE_LINES);
-    if (!self->record)
-        self->record = json_record_new(self->env);
+    ((Json *)format)->shape = (Shape)context_long(file, "shape", SHAPE_LINES);
 }
 
 static bool cut(void *format, const Record *record, Chunk *chunk, uint32_t row)
 {
-    if (text_is_blank(record->text, record->text + record->len))
+    Json *self = format;
+
+    if (files_is_blank(self, record))
         return false;
-    json_record_read(((Json *)format)->record, chunk, row);
+    if (G_UNLIKELY(!self->record))
+        self->record = json_record_new(self->env);
+    json_record_read(self->record, chunk, row);
     return true;
 }
 
-static const Format JSON = {open_format,
-                            survey,
-                            begin,
-                            frame,
-                            cut,
-                            close_format,
-                            .is_blank = files_is_blank,
-                            .name_fields = name_fields};
+static size_t by_lines(void *format, const char *text G_GNUC_UNUSED, size_t len)
+{
+    return ((const Json *)format)->shape == SHAPE_LINES ? len : 0;
+}
+
+static const Format JSON = {
+    .open = open_format,
+    .survey = survey,
+    .begin = begin,
+    .frame = frame,
+    .cut = cut,
+    .close = close_format,
+    .by_lines = by_lines,
+    .is_blank = files_is_blank,
+    .survey_record = survey_record,
+    .name_fields = name_fields,
+};
 
 DEFINE_FILE_READER(jsonl, JSON, "Reads JSON Lines: one object a line.", SETTINGS, files_check);
 DEFINE_FILE_READER(json, JSON, "Reads a JSON array of objects, one at a time.", SETTINGS, files_check);

@@ -1,4 +1,5 @@
 /* Any file, damaged ones too, gives the same rows and rejects however it is read. */
+#include "items/read/csv/frame.h"
 #include "tests/items/read/cases.h"
 
 #define SEED 20270102
@@ -64,6 +65,44 @@ Test(read_property, csv)
                 "",
                 {"", "'escape': '\\\\'", "'trim': true, 'comment': '#'", "'encoding': 'latin1'"},
                 {"1,ash", "\"x\r\ny\",\"\"\"\"", ",", "a\",\"b", "2,\"Föhre\"", "3,12\" long"}});
+}
+
+/* Splitting passes over lines by pairing their quotes, without framing them. */
+Test(read_property, csv_lines_that_are_passed_over_end_where_records_do)
+{
+    static const char *const pieces[] = {"\"a\",", "\"a,\"\"b\",", "birch,", "1\n", "\"c\"\r\n", "\"\",",
+                                         "1\n",    "\"x\",",       "\"",     "\\",  " ",         "#",
+                                         "\r"};
+    static const Dialect dialects[] = {
+        {',', '"', '"'}, {',', '"', '\\'}, {',', '"', '"', true, "#"}, {',', '\n', '\n'}};
+    g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
+    int past_quotes = 0;
+
+    for (int i = 0; i < 20000; i++) {
+        g_autoptr(GString) text = g_string_new(NULL);
+        CsvFramer framer = {pick(random, dialects), 2, 2};
+
+        while (text->len < 150)
+            g_string_append(text, g_rand_int_range(random, 0, 4) ? pieces[g_rand_int_range(random, 0, 8)]
+                                                                 : pick(random, pieces));
+        size_t len = text->len;
+
+        g_string_append_printf(text, "%*s", SCAN_WIDTH, "");
+        const char *start = text->str;
+        size_t sure = csv_by_lines(&framer, start, len);
+
+        past_quotes += sure > 2 * SCAN_WIDTH && framer.dialect.quote == '"';
+        for (Window rest = {start, start + len, 0, WINDOW_LAST};
+             scan_line_end(rest.at, rest.end) < start + sure;) {
+            Record record = {0};
+
+            if (!csv_frame(&framer, &rest, &record) || record.lines != 1)
+                cr_assert_fail("at %d of %s", (int)rest.offset, start);
+            rest.at += record.size;
+            rest.offset += (int64_t)record.size;
+        }
+    }
+    cr_assert_gt(past_quotes, 2000);
 }
 
 Test(read_property, fixed)

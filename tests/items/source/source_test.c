@@ -138,6 +138,49 @@ Test(source, a_glob_is_its_files_in_order_each_with_its_own_header)
                  "error: in[1]/a.csv has the columns [\"id\",\"name\"], but the files before it have *");
 }
 
+Test(source, a_pattern_does_not_pass_over_a_folder_that_cannot_be_read)
+{
+    static const char *const patterns[] = {"in/*/sub/x.csv", "in/*/sub/*.csv", "in/?/s*/x.csv", "*/*/*/*"};
+    const uid_t user = geteuid();
+
+    given_file("in/a/sub/x.csv", "id\n1\n");
+    given_file("in/b/sub/x.csv", "id\n2\n");
+    given_file("in/c", "not a folder");
+    cr_assert(chmod(".", 0755) == 0 && symlink("nowhere", "in/d") == 0);
+    for (const char *const *folder = (const char *const[]){"in", "in/a", "in/a/sub", "in/b", NULL}; *folder;
+         folder++)
+        cr_assert(chmod(*folder, 0755) == 0);
+    for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++) {
+        g_autoptr(Error) error = NULL;
+
+        assert_reads(patterns[i], "", "id\n2: 1\n2: 2");
+        /* Root may read anything. */
+        cr_assert(chmod("in/b/sub", 0) == 0 && (user != 0 || seteuid(65534) == 0));
+        GPtrArray *found = blob_list(patterns[i], &error);
+
+        cr_assert(seteuid(user) == 0 && chmod("in/b/sub", 0755) == 0);
+        cr_assert_null(found, "%s", patterns[i]);
+        assert_contains(error->message, "in/b/sub/: this folder cannot be read (Permission denied)");
+    }
+    cr_assert(symlink("loop", "in/loop") == 0);
+    assert_reads("in/*/x.csv", "", "error: in/loop/: this folder cannot be read (Too many levels*");
+}
+
+Test(source, a_zstd_window_of_two_gigabytes_is_read)
+{
+    ZSTD_CCtx *packer = ZSTD_createCCtx();
+    char packed[256];
+    ZSTD_inBuffer in = {TREES, strlen(TREES)};
+    ZSTD_outBuffer out = {packed, sizeof packed};
+
+    cr_assert_eq(ZSTD_compressStream2(packer, &out, &in, ZSTD_e_continue), 0);
+    cr_assert_eq(ZSTD_compressStream2(packer, &out, &in, ZSTD_e_end), 0);
+    ZSTD_freeCCtx(packer);
+    /* The frame's window descriptor, as `zstd --long=31` writes it for a pipe. */
+    packed[5] = (char)((31 - 10) << 3);
+    assert_transcript(transcript("csv", given_bytes("in", packed, out.pos), "", (Way){0}), TREE_ROWS);
+}
+
 Test(source, a_file_that_changes_is_not_read_on)
 {
     g_autoptr(GPtrArray) files = blob_list(given_file("in", "ash"), NULL);
