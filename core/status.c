@@ -48,7 +48,8 @@ void ending_set(Ending *ending, Status status, const char *exit_code, const char
 
 const char *exit_code_passed_on(const char *exit_code)
 {
-    return g_strcmp0(exit_code, EXIT_REFUSED) == 0 ? EXIT_REFUSED : NULL;
+    return g_strcmp0(exit_code, EXIT_REFUSED) == 0 || g_strcmp0(exit_code, EXIT_REPLAN) == 0 ? exit_code
+                                                                                             : NULL;
 }
 
 void ending_clear(Ending *ending)

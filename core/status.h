@@ -24,6 +24,7 @@ bool status_is_running(Status status);
 #define EXIT_WITH_SKIPS "COMPLETED WITH SKIPS"
 #define EXIT_NOOP "NOOP"
 #define EXIT_REFUSED "REFUSED" /* with STATUS_FAILED: see ERROR_REFUSED */
+#define EXIT_REPLAN "REPLAN"   /* of a step, with STATUS_STOPPED: the flow starts it again at once */
 
 /* How a step or a job ended. It owns its strings. */
 typedef struct {
@@ -34,7 +35,7 @@ typedef struct {
 
 /* A NULL `exit_code` stands for the status's name. Frees what `ending` held. */
 void ending_set(Ending *ending, Status status, const char *exit_code, const char *message);
-/* The exit code with which a failure passes from a part to its whole: EXIT_REFUSED for that, else NULL. */
+/* The exit code that a whole takes from its part: EXIT_REFUSED and EXIT_REPLAN, else NULL. */
 const char *exit_code_passed_on(const char *exit_code);
 void ending_clear(Ending *ending);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Ending, ending_clear)

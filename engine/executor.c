@@ -121,6 +121,7 @@ static bool perform(Executor *executor, Work *work, Error **error)
 
     if (!settings)
         return false;
+    settings->skip_limit = MAX(settings->skip_limit, definition->least_skip_limit);
     work->settings = settings;
     work->host->one_partition = settings->partitions == 1;
     executor->retry_limit = settings->retry_limit;

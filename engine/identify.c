@@ -3,6 +3,7 @@
 #include "engine/work.h"
 
 #include "engine/decision.h"
+#include "engine/provenance/basis.h"
 
 #include <inttypes.h>
 
@@ -154,7 +155,7 @@ static int64_t loaded_by(const Inquiry *inquiry)
 
         json_object_foreach (inquiry->files, name, file)
             same = same && same_content(file, file_of(generation, name));
-        if (same)
+        if (same && json_object_size(inquiry->files) > 0)
             return context_long(generation, "instance_id", 0);
     }
     return 0;
@@ -184,7 +185,7 @@ bool identify_run(Work *work, Error **error)
     const Job *job = work->scope->definition->job;
     g_autoptr(JobState) state = decision_load(ledger, &(JobKey){lease->execution_id}, error);
 
-    if (!state)
+    if (!state || !basis_check_job(work, state, error))
         return false;
     g_autoptr(json_t) earlier = job_state_has_forerunners(state)
                                     ? ledger->list(ledger, lease, LIST_EARLIER_FILES, error)

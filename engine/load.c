@@ -1,6 +1,7 @@
 /* A chunk step, through whichever of its phases fall to this lease: planning, a range, publishing. */
 #include "core/log.h"
 #include "engine/planner.h"
+#include "engine/provenance/basis.h"
 #include "engine/range.h"
 #include "partition/ranges.h"
 
@@ -66,16 +67,24 @@ bool load_run(Work *work, Error **error)
 {
     Lease *lease = work->lease;
     g_auto(Target) target = {0};
+    bool planned_before = lease->phase != PHASE_START;
+    bool begun = lease->plan != NULL;
 
-    if (!target_open(&target, work, ROLE_WRITER, work->settings->write, error))
+    if (!basis_check_earlier_steps(work, error) ||
+        !target_open(&target, work, ROLE_WRITER, work->settings->write, error))
         return false;
     if (lease->phase == PHASE_START && !catch_up(work, &target, error))
         return false;
-    if (lease->phase == PHASE_START && !planner_run(work, &target, error))
+    if (planned_before && !basis_check_storage(work, error))
+        return false;
+    if (lease->phase == PHASE_START && !(basis_check_load(work, error) && planner_run(work, &target, error)))
         return false;
     if (lease->phase == PHASE_START)
         return true;
     if (lease->phase == PHASE_RANGE && !range_run(work, &target, error))
+        return false;
+    /* A load that is one transaction cannot have lost a part of its rows. */
+    if (lease->phase == PHASE_RANGE && (begun || lease->serial > 1) && !basis_check_storage(work, error))
         return false;
     if (lease->partition)
         return complete(&target, lease->own_skipped, error);

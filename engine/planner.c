@@ -65,6 +65,8 @@ static bool starts_afresh(const Planner *planner)
     bool other_writer =
         !tables_write_alike(planner->work->settings->write, json_object_get(planner->earlier, "write"));
 
+    if (planner->work->start_over)
+        return true;
     if (!ranges_have_begun(planner->earlier_parts) &&
         json_array_size(json_object_get(planner->earlier, "loaded")) == 0)
         return true;
@@ -84,7 +86,7 @@ static void forget_earlier(Planner *planner)
 
     planner->replaced = g_steal_pointer(&planner->earlier);
     g_strlcpy(planner->load_id, id, sizeof planner->load_id);
-    if (ranges_have_begun(planner->earlier_parts)) {
+    if (ranges_have_begun(planner->earlier_parts) && !planner->work->start_over) {
         Env env = planning_env(planner, NULL, "writer");
 
         env_note(&env, "the input or the job has changed, so the step starts afresh");
@@ -142,7 +144,7 @@ static bool prepare_writer(Planner *planner, Target *target, Error **error)
         return error_set(
             error, ERROR_USAGE,
             "the step has committed records with another kind of writer; put its \"write\" back as it "
-            "was, or abandon the execution");
+            "was, or restart with --from-start, which loads those records again");
     return target_commit_plain(target, error);
 }
 

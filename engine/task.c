@@ -1,4 +1,5 @@
 /* A task step. */
+#include "engine/provenance/basis.h"
 #include "engine/target.h"
 
 /* A task that fails may still name its exit code, for the flow to route on. */
@@ -20,7 +21,7 @@ bool task_run(Work *work, Error **error)
             error, ERROR_FAILED,
             "its worker was lost, and it is not known how far the task got; check, then restart the "
             "job, or mark the task \"idempotent\" if it is safe to run twice");
-    if (!target_open(&target, work, ROLE_TASK, settings, error))
+    if (!basis_check_earlier_steps(work, error) || !target_open(&target, work, ROLE_TASK, settings, error))
         return false;
     g_autoptr(json_t) earlier = target_take(&target, REMOTE_WHOLE_STEP, error);
 

@@ -15,6 +15,8 @@ typedef struct {
     const Scope *scope;
     const StepSettings *settings; /* NULL in PHASE_IDENTIFY */
 
+    bool start_over; /* the step must be planned as if it had no checkpoint */
+
     WorkResult *result; /* once its ending is set, the work is done and must not be done again */
 } Work;
 

@@ -134,3 +134,10 @@ unsigned item_traits(Role role, const Context *settings)
 
     return type && type->traits ? type->traits(settings) : 0;
 }
+
+bool writer_appends(const Context *settings)
+{
+    unsigned traits = item_traits(ROLE_WRITER, settings);
+
+    return (traits & (TRAIT_TRANSACTION | TRAIT_OVERWRITES | TRAIT_KEYED)) == TRAIT_TRANSACTION;
+}

@@ -25,3 +25,6 @@ const char *role_name(Role role);
 
 /* The traits of valid settings. */
 unsigned item_traits(Role role, const Context *settings);
+
+/* Whether a writer adds rows to a database, so that giving it a record twice would add it twice. */
+bool writer_appends(const Context *settings);

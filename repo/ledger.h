@@ -113,6 +113,7 @@ typedef enum {
     LIST_EARLIER_FILES, /* of the instance's completed generations, newest first: instance_id, files, wrote */
     LIST_STRETCHES,     /* of the load, in input order */
     LIST_PARTS,         /* the latest context of each of the load's ranges */
+    LIST_LOADS,         /* the instance's, oldest first: see the routine tranche_loads */
 } LedgerList;
 
 typedef struct Ledger Ledger;

@@ -128,7 +128,7 @@ static bool claim(Ledger *ledger, const Claimant *claimant, Claim *claimed, Erro
 
 static json_t *list(Ledger *ledger, const Lease *lease, LedgerList which, Error **error)
 {
-    static const char *const routines[] = {"earlier_files", "stretches", "parts"};
+    static const char *const routines[] = {"earlier_files", "stretches", "parts", "loads"};
 
     return repo_call(ledger->repo, routines[which],
                      json_pack("{sI ss}", "instance", (json_int_t)lease->instance_id, "load", lease->load_id),

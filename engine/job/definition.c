@@ -44,6 +44,7 @@ char *definition_format(const Definition *definition)
     context_set_bool(document, "resume", definition->resume);
     context_set_string(document, "duplicates", duplicates_name(definition->duplicates));
     context_set_bool(document, "created", definition->created);
+    context_set_long(document, "least_skip_limit", definition->least_skip_limit);
     return json_format(document);
 }
 
@@ -70,7 +71,8 @@ static ParsedDefinition *parse(const char *text, Error **error)
          .from_start = context_bool(document, "from_start"),
          .resume = context_bool(document, "resume"),
          .duplicates = duplicates_parse(context_string(document, "duplicates")),
-         .created = context_bool(document, "created")},
+         .created = context_bool(document, "created"),
+         .least_skip_limit = context_long(document, "least_skip_limit", 0)},
         g_strdup(text),
         json_incref(document),
         job,

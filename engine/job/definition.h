@@ -31,6 +31,9 @@ typedef struct {
     bool resume;     /* they go on from their checkpoints, whatever has changed */
     Duplicates duplicates;
     bool created; /* the asker has just made the job's table */
+
+    int64_t least_skip_limit; /* the one that was last asked for, by this or an earlier execution of the
+                                 instance */
 } Definition;
 
 /* Free it with g_free. */

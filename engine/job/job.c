@@ -80,9 +80,7 @@ const Context *step_item(const Step *step, const char *key)
 
 bool step_appends(const Step *step)
 {
-    unsigned traits = item_traits(ROLE_WRITER, step_item(step, "write"));
-
-    return (traits & (TRAIT_TRANSACTION | TRAIT_OVERWRITES | TRAIT_KEYED)) == TRAIT_TRANSACTION;
+    return writer_appends(step_item(step, "write"));
 }
 
 static bool check_name(const char *name, long most, const char *place, Error **error)

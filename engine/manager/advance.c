@@ -3,6 +3,7 @@
 #include "core/log.h"
 #include "engine/job/definition.h"
 #include "engine/manager/flow.h"
+#include "engine/provenance/basis.h"
 
 #include <inttypes.h>
 
@@ -11,6 +12,8 @@ static bool must_identify_first(const Job *job, const JobState *state)
     const Parameters *parameters = state->execution.parameters;
     bool first_attempt = state->step_count == 0 || state->steps[0].execution_id == state->execution.id;
 
+    if (basis_job_needs_check(state))
+        return true;
     if (!job_state_has_forerunners(state) && first_attempt && job_opening_file(job, parameters))
         return false;
     for (guint i = 0; i < parameters->len; i++) {

@@ -1,6 +1,7 @@
 #include "engine/manager/flow.h"
 
 #include "engine/job/route.h"
+#include "engine/provenance/basis_marks.h"
 #include "partition/results.h"
 
 #include <inttypes.h>
@@ -20,6 +21,7 @@ typedef struct {
 typedef struct {
     Changes *changes;
     GHashTable *histories;
+    const Context *context; /* the job's */
     bool stopping;
     bool skipped; /* a step on the way ended with skips */
 } Walk;
@@ -62,26 +64,37 @@ static bool is_settled(Walk *walk, const Step *step)
            (!earlier->after_failure || step_appends(step));
 }
 
+/* Like all that follow, returns whether its part of the flow has ended, and then sets `ending`. */
 static bool start(Walk *walk, const Step *step, const StepState *resumed, bool after_failure, Ending *ending)
 {
-    if (walk->stopping) {
+    if (walk->stopping)
         ending_set(ending, STATUS_STOPPED, NULL, NULL);
-        return true;
-    }
-    if (step->start_limit && history_of(walk, step->name)->starts >= step->start_limit) {
-        g_autofree char *message =
-            g_strdup_printf("step \"%s\" has been started %" PRId64 " times, which is its start_limit",
-                            step->name, step->start_limit);
-
-        /* No rule can route around this: it is not a result of the step. */
-        ending_set(ending, STATUS_UNKNOWN, NULL, message);
-        return true;
-    }
-    changes_start_step(walk->changes, step->name, resumed ? resumed->id : 0, after_failure);
-    return false;
+    else
+        changes_start_step(walk->changes, step->name, resumed ? resumed->id : 0, after_failure);
+    return walk->stopping;
 }
 
-/* Like all that follow, returns whether its part of the flow has ended, and then sets `ending`. */
+static bool start_within_limit(Walk *walk, const Step *step, const StepState *resumed, bool after_failure,
+                               Ending *ending)
+{
+    if (walk->stopping || !step->start_limit || history_of(walk, step->name)->starts < step->start_limit)
+        return start(walk, step, resumed, after_failure, ending);
+    g_autofree char *message =
+        g_strdup_printf("step \"%s\" has been started %" PRId64 " times, which is its start_limit",
+                        step->name, step->start_limit);
+
+    /* No rule can route around this: it is not a result of the step. */
+    ending_set(ending, STATUS_UNKNOWN, NULL, message);
+    return true;
+}
+
+/* Whether a step execution's ending is not the step's, because the next one goes on with the same visit. */
+static bool is_continued(const Walk *walk, const StepState *row, Status status, const char *exit_code)
+{
+    return (status == STATUS_STOPPED && g_strcmp0(exit_code, EXIT_REPLAN) == 0) ||
+           mark_get(walk->context, MARK_RECHECK, row->id);
+}
+
 static bool visit_execution(Walk *walk, const Step *step, bool always, bool after_failure, Ending *ending)
 {
     History *history = history_of(walk, step->name);
@@ -92,15 +105,20 @@ static bool visit_execution(Walk *walk, const Step *step, bool always, bool afte
 
     history->visited = true;
     if (!row && history->consumed == history->current->len)
-        return start(walk, step, last && last->status != STATUS_COMPLETED ? last : NULL, after_failure,
-                     ending);
+        return start_within_limit(walk, step, last && last->status != STATUS_COMPLETED ? last : NULL,
+                                  after_failure, ending);
     if (!row)
         row = history->current->pdata[history->consumed++];
-    if (!status_is_running(row->status))
-        ending_set(ending, row->status, row->exit_code, row->exit_message);
-    else if (!row->partitions_ended || !partitions_conclude(row, walk->stopping, walk->changes, ending))
-        return false;
-
+    for (;; row = history->current->pdata[history->consumed++]) {
+        if (!status_is_running(row->status))
+            ending_set(ending, row->status, row->exit_code, row->exit_message);
+        else if (!row->partitions_ended || !partitions_conclude(row, walk->stopping, walk->changes, ending))
+            return false;
+        if (!is_continued(walk, row, ending->status, ending->exit_code))
+            break;
+        if (history->consumed == history->current->len)
+            return start(walk, step, row, after_failure, ending);
+    }
     walk->skipped |= strcmp(ending->exit_code, EXIT_WITH_SKIPS) == 0;
     if (ending->status == STATUS_FAILED) {
         g_autofree char *message = g_strdup_printf("step \"%s\": %s", step->name, ending->message);
@@ -242,13 +260,14 @@ static bool visit_job(Walk *walk, const Job *job, const JobState *state, Ending 
 bool flow_advance(const Job *job, const JobState *state, Changes *changes, Ending *ending)
 {
     g_autoptr(GHashTable) histories = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, history_free);
-    Walk walk = {changes, histories, .stopping = state->execution.status > STATUS_STARTED};
+    Walk walk = {changes, histories, state->execution.context,
+                 .stopping = state->execution.status > STATUS_STARTED};
 
     for (size_t i = 0; i < state->step_count; i++) {
         const StepState *step = &state->steps[i];
-        History *history = history_of(&walk, step->name);
+        History *history = history_of(&walk, mark_step_name(job, walk.context, step->name));
 
-        history->starts++;
+        history->starts += !is_continued(&walk, step, step->status, step->exit_code);
         if (step->execution_id == state->execution.id)
             g_ptr_array_add(history->current, (void *)step);
         else

@@ -165,11 +165,29 @@ bool launch_refuse(Ledger *ledger, const Launch *request, const char *job_name, 
     return error_pass(error, &cause);
 }
 
-static bool attempt(Ledger *ledger, JobKey key, Decide *decide, Candidate candidate, Launched *launched,
-                    Error **error)
+typedef struct {
+    Decide *decide;
+    Candidate candidate;
+} Attempt;
+
+/* The skip limit that holds until someone asks for another. */
+static int64_t least_skip_limit(const JobState *state, const Launch *request)
 {
-    const Launch *request = candidate.request;
+    if (request->skip_limit)
+        return g_ascii_isdigit(*request->skip_limit) ? g_ascii_strtoll(request->skip_limit, NULL, 10)
+                                                     : INT64_MAX;
+    g_autoptr(Definition) earlier = state->outcome ? NULL : launch_stored_definition(state, NULL);
+
+    return earlier ? earlier->least_skip_limit : 0;
+}
+
+/* Adds what the asker chose to the definition, and decides. */
+static bool decide_attempt(const JobState *state, const void *data, Changes *changes, Error **error)
+{
+    const Attempt *attempt = data;
+    Candidate candidate = attempt->candidate;
     Definition definition = *candidate.definition;
+    const Launch *request = candidate.request;
 
     if (request->from_start && request->resume)
         return error_set(error, ERROR_USAGE, "give either --from-start or --resume");
@@ -177,8 +195,14 @@ static bool attempt(Ledger *ledger, JobKey key, Decide *decide, Candidate candid
     definition.resume = request->resume;
     definition.duplicates = request->duplicates;
     definition.created = request->created;
+    definition.least_skip_limit = least_skip_limit(state, request);
     candidate.definition = &definition;
+    return attempt->decide(state, &candidate, changes, error);
+}
 
+static bool attempt(Ledger *ledger, JobKey key, Decide *decide, Candidate candidate, Launched *launched,
+                    Error **error)
+{
     g_autofree char *missing = NULL;
     g_autoptr(Context) stamps = stamp_files(candidate.definition, candidate.parameters, &missing);
     g_auto(Decision) decision = {0};
@@ -186,7 +210,7 @@ static bool attempt(Ledger *ledger, JobKey key, Decide *decide, Candidate candid
     candidate.stamps = stamps;
     candidate.missing = missing;
     key.views = missing != NULL;
-    if (!decision_make(ledger, &key, decide, &candidate, &decision, error)) {
+    if (!decision_make(ledger, &key, decide_attempt, &(Attempt){decide, candidate}, &decision, error)) {
         launched->execution_id = decision.state ? decision.state->execution.id : 0;
         if (!decision.refused)
             launched->outcome = LAUNCH_FAULT;

@@ -17,6 +17,7 @@ typedef struct {
     Arrival arrival;
     bool from_start, resume, created; /* as in Definition */
     Duplicates duplicates;
+    const char *skip_limit; /* what job_with_skip_limit gave the job, if anything: later restarts keep it */
 } Launch;
 
 /* The answers to a refusal, which every request to launch or restart may hold. */

@@ -3,7 +3,6 @@
 #include "items/host.h"
 #include "items/registry.h"
 #include "items/write/multi_route.h"
-#include "items/write/tables.h"
 
 static const Setting BRANCH_SETTINGS[] = {
     {"write", SETTING_WRITER, "The writer.", .required = true},
@@ -102,26 +101,13 @@ static Chunk view_of(Branch *branch, const Chunk *chunk, Span span)
     return view;
 }
 
-/* A writer that joined, or changed, at a restart would lack the rows that are committed, or mix two forms. */
-static bool check_same_writers(const Env *env, Error **error)
-{
-    g_autoptr(Context) earlier = json_copy((Context *)env->settings);
-
-    if (json_object_get(env->plan, "writers"))
-        json_object_set(earlier, "writers", json_object_get(env->plan, "writers"));
-    return tables_write_alike(earlier, env->settings) ||
-           error_set(error, ERROR_USAGE,
-                     "the step has committed records with other writers; put them back as they were, or "
-                     "abandon the execution");
-}
-
 static bool multi_prepare(Env *env, const Chunk *sample, WriterPlan *plan, Error **error)
 {
     g_autoptr(Multi) multi = multi_new(env);
     g_autofree Row *rows = g_memdup2(sample->rows, sample->count * sizeof(Row));
     Chunk routed = *sample;
 
-    if (!check_same_writers(env, error) || !multi_bind(multi, sample->schema, error))
+    if (!multi_bind(multi, sample->schema, error))
         return false;
     routed.rows = rows;
     multi_route(multi, &routed);
@@ -140,7 +126,6 @@ static bool multi_prepare(Env *env, const Chunk *sample, WriterPlan *plan, Error
             plan->in_order = own.in_order;
         plan->uneven |= own.uneven;
     }
-    json_object_set(env->plan, "writers", json_object_get(env->settings, "writers"));
     return true;
 }
 

@@ -110,6 +110,10 @@ static json_t *list(Ledger *ledger, const Lease *lease G_GNUC_UNUSED, LedgerList
 
     if (which == LIST_EARLIER_FILES)
         return copies;
+    if (which == LIST_LOADS) {
+        store_list_loads(store, copies);
+        return copies;
+    }
     const MemoryLoad *own = self->work->step->load;
 
     if (which == LIST_PARTS) {

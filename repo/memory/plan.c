@@ -73,3 +73,40 @@ bool store_plan(Store *store, MemoryWork *work, const LoadPlan *plan)
     work->phase = "range";
     return true;
 }
+
+static json_t *describe_load(const Store *store, const MemoryLoad *load)
+{
+    g_autofree char *plan = json_format(load->plan);
+    json_t *parts = json_array();
+    json_int_t latest = 0;
+    json_int_t planned = 0;
+    json_int_t written = 0;
+
+    for (guint i = 0; i < store->steps->len; i++) {
+        const MemoryStep *step = store->steps->pdata[i];
+
+        if (step->load == load && !step->manager)
+            latest = step->id;
+        if (step->load == load && step->partitions->len == 0)
+            written += step->counts.written;
+    }
+    for (guint i = 0; i < load->parts->len; i++) {
+        const MemoryStep *part = load->parts->pdata[i];
+
+        json_array_append_new(parts, json_deep_copy(part->context));
+        planned = MAX(planned, part->id);
+    }
+    return json_pack("{ss ss so sI sI sb sI si}", "id", load->id, "plan", plan, "parts", parts, "step",
+                     latest, "written", written, "published", load->complete, "planned_step", planned,
+                     "planned_in", ONLY_ID);
+}
+
+void store_list_loads(const Store *store, json_t *list)
+{
+    for (guint i = 0; i < store->loads->len; i++) {
+        const MemoryLoad *load = store->loads->pdata[i];
+
+        if (load->plan && !load->discarded)
+            json_array_append_new(list, describe_load(store, load));
+    }
+}

@@ -82,3 +82,6 @@ json_t *store_apply(Store *store, const JobState *state, const Changes *changes,
 
 /* Whether `work` goes on with the load's only range. */
 bool store_plan(Store *store, MemoryWork *work, const LoadPlan *plan);
+
+/* Adds what LIST_LOADS gives to a list. */
+void store_list_loads(const Store *store, json_t *list);

@@ -29,6 +29,30 @@ BEGIN
         WHERE load_id = (p ->> 'load')::uuid);
 END $$;
 
+-- An instance's loads that still count. "step" is the latest step execution of each, and "planned_step" the latest
+-- of those that were given a range, which belongs to the execution "planned_in".
+CREATE OR REPLACE FUNCTION tranche.tranche_loads(p jsonb) RETURNS jsonb
+LANGUAGE plpgsql STABLE SET search_path = tranche, pg_temp AS $$
+BEGIN
+    RETURN (
+        SELECT coalesce(jsonb_agg(jsonb_build_object(
+            'id', replace(load_id::text, '-', ''), 'plan', plan, 'parts', tranche_parts(jsonb_build_object('load', load_id)),
+            'step', steps.latest, 'written', steps.written, 'published', steps.published,
+            'planned_step', planned.step_execution_id, 'planned_in', planned.job_execution_id) ORDER BY steps.latest), '[]')
+        FROM tranche_load AS load,
+        LATERAL (
+            SELECT max(own.step_execution_id) AS latest, bool_or(status = 'COMPLETED') AS published,
+                   sum(coalesce((
+                       SELECT sum(part.write_count) FROM tranche_step JOIN batch_step_execution AS part USING (step_execution_id)
+                       WHERE parent_id = own.step_execution_id), write_count)) AS written
+            FROM tranche_step AS own JOIN batch_step_execution USING (step_execution_id)
+            WHERE own.job_instance_id = load.job_instance_id AND own.parent_id IS NULL AND own.load_id = load.load_id) AS steps,
+        LATERAL (
+            SELECT step_execution_id, job_execution_id FROM batch_step_execution
+            WHERE step_execution_id = (SELECT max(id) FROM unnest(parts) AS id)) AS planned
+        WHERE job_instance_id = (p ->> 'instance')::bigint AND NOT discarded);
+END $$;
+
 -- The plans of an instance's loads that have staged something and not published it.
 CREATE OR REPLACE FUNCTION tranche.tranche_staged_loads(p jsonb) RETURNS jsonb
 LANGUAGE plpgsql STABLE SET search_path = tranche, pg_temp AS $$

@@ -150,8 +150,10 @@ Test(restart, half_appended_file_that_now_replaces_loads_whole)
     assert_exit(1, import_rows("--partitions", "1"));
     sql("ALTER TABLE rows DROP CONSTRAINT picky");
 
-    assert_contains(assert_exit(2, import_rows("--atomic"))->err, "another kind of writer");
-    assert_counts(assert_exit(0, import_rows("--mode", "replace")),
+    assert_contains(assert_exit(2, import_rows("--atomic"))->err,
+                    "\"atomic\" was false then, and is true now");
+    assert_exit(2, import_rows("--mode", "replace"));
+    assert_counts(assert_exit(0, import_rows("--mode", "replace", "--from-start")),
                   "read=1000 written=1000 filtered=0 skipped=0");
     assert_all_rows(1000);
 }

@@ -55,6 +55,7 @@ bool adjust_launch(const Invocation *invocation, Launch *request, Error **error)
 
     request->next |= context_bool(invocation->flags, "next");
     request->again |= context_bool(invocation->flags, "again");
+    request->skip_limit = context_string(invocation->flags, "skip-limit");
     launch_take_answers(request, answers);
     return answers != NULL;
 }

@@ -42,7 +42,7 @@ Job *adjust_job(const Invocation *invocation, Job *job, Error **error);
 /* Those of --from-start, --resume and --duplicates that were given, as ANSWER_SETTINGS. */
 Context *parse_answers(const Invocation *invocation, Error **error);
 
-/* Adds what those flags, --next and --again say to a request. */
+/* Adds what those flags, --next, --again and --skip-limit say to a request. */
 bool adjust_launch(const Invocation *invocation, Launch *request, Error **error);
 
 /* Runs a launch in the foreground, as adjust_launch leaves it, and reports its end. With

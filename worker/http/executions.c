@@ -114,15 +114,11 @@ bool executions_stop(Call *call, Error **error)
     return executions_reply_accepted(call, id);
 }
 
-static Job *job_to_restart(const Call *call, const JobState *state, const json_t *wishes, Error **error)
+static Job *job_to_restart(const Call *call, const JobState *state, const char *limit, Error **error)
 {
     g_autoptr(Job) job = restart_job(state, call->config->given.jobs, error);
-    const json_t *limit = json_object_get(wishes, "skip_limit");
-    const char *word = json_string_value(limit);
 
-    if (!job || !limit)
-        return g_steal_pointer(&job);
-    return job_with_skip_limit(job, word ? word : DB_LONG(json_integer_value(limit)), error);
+    return job && limit ? job_with_skip_limit(job, limit, error) : g_steal_pointer(&job);
 }
 
 bool executions_restart(Call *call, Error **error)
@@ -130,8 +126,11 @@ bool executions_restart(Call *call, Error **error)
     g_autoptr(json_t) body = call_body(call, error);
     g_autoptr(json_t) wishes = body ? settings_apply(RESTART_SETTINGS, body, NULL, "", error) : NULL;
     g_autoptr(JobState) state = wishes ? load_subject(call, error) : NULL;
-    g_autoptr(Job) job = state ? job_to_restart(call, state, wishes, error) : NULL;
-    Launch request = {job, .again = context_bool(wishes, "again")};
+    const json_t *asked = json_object_get(wishes, "skip_limit");
+    const char *limit =
+        json_is_integer(asked) ? DB_LONG(json_integer_value(asked)) : json_string_value(asked);
+    g_autoptr(Job) job = state ? job_to_restart(call, state, limit, error) : NULL;
+    Launch request = {job, .again = context_bool(wishes, "again"), .skip_limit = limit};
     g_autoptr(Error) cause = NULL;
     Launched launched;
 

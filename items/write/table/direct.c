@@ -1,6 +1,7 @@
 #include "items/write/table/direct.h"
 
 #include "items/write/table/merge.h"
+#include "items/write/table/witness.h"
 #include "sql/table.h"
 
 /* Below this many rows, a statement for each is cheaper than a temporary table. */
@@ -65,11 +66,11 @@ static void plan_types(const Load *load, json_t *plan)
     json_object_set_new(plan, "types", types);
 }
 
-bool direct_check_types(const Env *env, Error **error)
+bool direct_flush(const Env *env, Batch batch, Context *state, Error **error)
 {
     const json_t *plan = json_object_get(env->plan, "direct");
     const char *table = context_string(plan, "table");
-    g_autoptr(PGresult) now = db_query(env_transaction(env), SQL_TABLE_COLUMN_TYPES, DB_ARGS(table), error);
+    g_autoptr(PGresult) now = witness_take(env, batch, state, SQL_TABLE_COLUMN_TYPES, table, error);
 
     for (int row = 0; row < PQntuples(now); row++) {
         int64_t type = db_long(now, row, 1);

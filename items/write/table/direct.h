@@ -30,6 +30,6 @@ typedef struct {
 /* Adds to the effects of env->host. */
 Outcome direct_write(Direct *direct, const Env *env, Batch batch, Refusal *refusal, Error **error);
 
-/* Binary COPY would store a value as whatever type its column has by then. Call this before the commit, while
- * the write's lock keeps the table from being altered. */
-bool direct_check_types(const Env *env, Error **error);
+/* Takes the chunk's witnesses, and checks that no column has another type, since binary COPY would not
+ * notice. Call this before the commit, while the write's lock keeps the table from being altered. */
+bool direct_flush(const Env *env, Batch batch, Context *state, Error **error);

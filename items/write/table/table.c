@@ -1,4 +1,5 @@
 /* The `table` writer. */
+#include "items/write/table/basis.h"
 #include "items/write/table/direct.h"
 #include "items/write/table/merge.h"
 #include "items/write/table/publish.h"
@@ -38,8 +39,7 @@ static const Setting SETTINGS[] = {
      .fallback = "false"},
     {"drained", SETTING_BOOL,
      "Says that others take rows out of the table, so Tranche draws no conclusion from the rows that it "
-     "holds.",
-     .fallback = "false"},
+     "holds."},
     {.members = CONNECTION_SETTINGS},
     {0},
 };
@@ -123,7 +123,8 @@ static bool table_prepare(Env *env, const Chunk *sample, WriterPlan *plan, Error
     g_autoptr(Load) load = load_new(env, sample->schema, error);
 
     if (!load || !shrink_check_settings(env->settings, error) ||
-        !encoder_plan(env, load->slots, sample, error) || !sequences_plan(load, error))
+        !encoder_plan(env, load->slots, sample, error) || !sequences_plan(load, error) ||
+        !table_basis_plan(load, error))
         return false;
     context_set_bool(env->plan, "tallied", true);
     plan->staged = load->staged;
@@ -186,9 +187,9 @@ static bool table_flush(void *self, const Chunk *chunk, Context *state, Error **
     Writer *writer = self;
     Batch batch = {chunk, &writer->lanes[chunk->lane], {0, chunk->count}};
 
-    return writer->stage
-               ? stage_flush(writer->stage, batch, state, error)
-               : direct_check_types(writer->env, error) && sequences_pass_batch(writer->env, batch, error);
+    return writer->stage ? stage_flush(writer->stage, batch, state, error)
+                         : direct_flush(writer->env, batch, state, error) &&
+                               sequences_pass_batch(writer->env, batch, error);
 }
 
 const WriterType table_writer = {

@@ -65,7 +65,7 @@ Test(multi, a_restart_needs_the_same_writers)
 
     assert_exit(1, tranche("run", given_job(text_of(job, 0, ','))));
     assert_contains(assert_exit(2, tranche("run", given_job(text_of(job, 1, ';'))))->err,
-                    "with other writers");
+                    "had other writers");
     assert_exit(0, tranche("run", given_job(text_of(job, 1, ','))));
     cr_assert_str_eq(file_text("jobs/out"), "id,kind\n1,ash\n2,birch\n3,\n4,birch\n6,cedar\n");
     assert_query("SELECT count(*) FROM a", "5");

@@ -1,0 +1,140 @@
+/* A completed step does not run again, yet the steps after it count on its rows. A crash can take those from
+ * an unlogged table, and so can a hook that truncates at every start of the job. */
+#include "engine/provenance/basis_loads.h"
+
+#include "engine/decision.h"
+
+/* In the job's context once any load has MARK_FILLED. */
+#define WATCHING "tranche.watching"
+
+static bool is_among(const Flow *flow, const Step *step)
+{
+    return flow && g_ptr_array_find((Flow *)flow, step, NULL);
+}
+
+/* In the order in which the job is written, but with `before` hooks ahead of what they belong to. */
+static bool comes_after(const Job *job, const Step *later, const Step *step)
+{
+    if (!later || is_among(job->hooks[HOOK_BEFORE], later))
+        return false;
+    for (guint i = 0;; i++) {
+        const Step *passed = job->steps->pdata[i];
+
+        if (passed == later || is_among(passed->hooks[HOOK_BEFORE], later))
+            return false;
+        if (passed == step)
+            return true;
+    }
+}
+
+static bool follows_a_rerun(const Job *job, const Step *step)
+{
+    for (guint i = 0; job->steps->pdata[i] != step; i++) {
+        if (((const Step *)job->steps->pdata[i])->rerun)
+            return true;
+    }
+    return job->hooks[HOOK_BEFORE]->len > 0;
+}
+
+/* Whether a later step has completed after this step execution. It may have emptied the table on purpose. */
+static bool is_followed(const Work *work, const JobState *state, const EarlierLoad *load, int64_t step_id)
+{
+    for (const StepState *row = state->steps; row < state->steps + state->step_count; row++) {
+        if (row->id > step_id && row->status == STATUS_COMPLETED && !row->after_failure &&
+            comes_after(work->scope->definition->job, step_of_row(work, state, row), load->step))
+            return true;
+    }
+    return false;
+}
+
+/* Whether a restart found rows in the table, and nothing but what comes before the load has run since. */
+static bool is_watched(const Work *work, const JobState *state, const EarlierLoad *load)
+{
+    int64_t since = mark_get(state->execution.context, MARK_FILLED, load->row->id);
+
+    return since && !is_followed(work, state, load, since);
+}
+
+bool check_completed(Work *work, const JobState *state, const EarlierLoad *load, Context *marks,
+                     Error **error)
+{
+    const Definition *definition = work->scope->definition;
+    bool at_risk = follows_a_rerun(definition->job, load->step);
+    bool needed = !is_followed(work, state, load, load->row->id);
+    int64_t latest = state->steps[state->step_count - 1].id;
+    g_auto(Finding) found = {0};
+
+    if ((at_risk || needed || definition->resume) &&
+        !earlier_load_examine(work, load, json_object_get(load->plan, "write"),
+                              at_risk ? DEPTH_THOROUGH : DEPTH_QUICK, &found, error))
+        return false;
+    if (found.presence == ROWS_INTACT || found.presence == ROWS_DOUBTFUL) {
+        if (!at_risk || is_watched(work, state, load))
+            return true;
+        context_set_string(marks, WATCHING, "true");
+        mark_set(marks, MARK_FILLED, load->row->id, latest);
+        mark_set(marks, MARK_WHOLE, load->row->id, found.presence == ROWS_INTACT ? latest : 0);
+    } else if (definition->resume) {
+        mark_set(marks, MARK_ACCEPTED, load->row->id, state->execution.id);
+    } else if (found.presence == ROWS_EMPTY && needed && !is_watched(work, state, load)) {
+        if (!definition->from_start)
+            return earlier_load_refuse(work, load, found.reason, "goes on with the next step", error);
+        mark_set(marks, MARK_RECHECK, load->row->id, latest);
+    }
+    return true;
+}
+
+static bool check_earlier_step(Work *work, const JobState *state, const EarlierLoad *load, Error **error)
+{
+    const Context *context = state->execution.context;
+    bool watched = is_watched(work, state, load);
+    bool was_whole = watched && mark_get(context, MARK_WHOLE, load->row->id);
+    Depth depth = watched ? DEPTH_QUICK : DEPTH_STORAGE;
+    g_auto(Finding) found = {0};
+
+    if (mark_get(context, MARK_ACCEPTED, load->row->id) == state->execution.id ||
+        !(watched || json_object_get(context, TABLES_UNLOGGED)))
+        return true;
+    if (!earlier_load_examine(work, load, json_object_get(load->plan, "write"),
+                              was_whole ? DEPTH_THOROUGH : depth, &found, error))
+        return false;
+    if (found.presence != ROWS_LOST && !(watched && found.presence == ROWS_EMPTY) &&
+        !(was_whole && found.presence == ROWS_DOUBTFUL))
+        return true;
+    /* Other ranges of this step may still be running, and the flow must not leave them behind. */
+    if (work->lease->phase == PHASE_START)
+        mark_set(work->host->exported, MARK_RECHECK, load->row->id, work->lease->step_id);
+    return work_replan(work, found.reason, error);
+}
+
+bool basis_check_earlier_steps(Work *work, Error **error)
+{
+    const Lease *lease = work->lease;
+    const Job *job = work->scope->definition->job;
+
+    if (job->steps->len == 1 ||
+        !(json_object_get(lease->job_context, TABLES_UNLOGGED) ||
+          (json_object_get(lease->job_context, WATCHING) && lease->phase == PHASE_START)))
+        return true;
+    g_autoptr(JobState) state = decision_load(work->ledger, &(JobKey){lease->execution_id}, error);
+    g_autoptr(GArray) loads = state ? earlier_loads(work, state, error) : NULL;
+
+    for (guint i = 0; loads && i < loads->len; i++) {
+        const EarlierLoad *load = &g_array_index(loads, EarlierLoad, i);
+
+        if (load->step && load->row->status == STATUS_COMPLETED &&
+            comes_after(job, job_step(job, lease->step_name), load->step) &&
+            !check_earlier_step(work, state, load, error))
+            return false;
+    }
+    return loads != NULL;
+}
+
+bool has_gone_back_since(const JobState *state, int64_t step_id)
+{
+    for (size_t i = 0; i < state->step_count; i++) {
+        if (mark_get(state->execution.context, MARK_RECHECK, state->steps[i].id) >= step_id)
+            return true;
+    }
+    return false;
+}

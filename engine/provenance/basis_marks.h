@@ -1,0 +1,28 @@
+/* What the checks of basis.h leave in the job's context, for the flow and for later checks. A restart
+ * inherits it. Pure. */
+#pragma once
+
+#include "engine/job/job.h"
+
+/* Each is about a step execution, and holds a number. */
+#define MARK_ACCEPTED                                                                                        \
+    "accepted" /* the execution that was told to resume its load whatever the table holds                    \
+                */
+#define MARK_FILLED                                                                                          \
+    "filled"               /* the instance's latest step execution when a restart found rows in its table    \
+                            */
+#define MARK_WHOLE "whole" /* likewise, when it found all its rows there */
+#define MARK_RECHECK                                                                                         \
+    "recheck" /* the step execution that found its rows gone: the flow visits the step again */
+
+/* 0 if it is not set. */
+int64_t mark_get(const Context *context, const char *mark, int64_t step_id);
+void mark_set(Context *context, const char *mark, int64_t step_id, int64_t value);
+
+/* `now` is empty for a step that the job goes on without. */
+void mark_renamed(Context *context, const char *before, const char *now);
+bool mark_is_dropped(const Context *context, const char *name);
+
+/* What the job now calls the step that ran under `name`; if it has no such step, the last name that it had.
+ */
+const char *mark_step_name(const Job *job, const Context *context, const char *name);
