@@ -29,6 +29,7 @@ void host_free(Host *host)
     json_decref(host->exported);
     json_decref(host->inputs);
     g_clear_pointer(&host->record_starts, record_starts_free);
+    g_clear_pointer(&host->input_start, blob_cache_release);
     host_name_file(host, NULL, NULL);
     g_ptr_array_unref(host->connections);
     g_mutex_clear(&host->lock);

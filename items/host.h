@@ -51,6 +51,7 @@ struct Host {
     json_t *inputs;
     struct RecordStarts *record_starts; /* what the last such `plan` left for `split`, or NULL */
     bool one_partition;                 /* the job says so, which spares `plan` that work */
+    struct BlobCache *input_start;      /* kept from `plan` to `split`, or NULL */
     /* Borrowed, or NULL. Its keys name files that `plan` leaves out, unread. */
     const json_t *left_out;
     /* Optional. `plan` calls it for each record that will become a row, in order. */

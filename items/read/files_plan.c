@@ -67,7 +67,7 @@ Mark files_start(const Context *file)
 Cursor *files_cursor(const Env *env, size_t index, Mark mark, Error **error)
 {
     Source source = {files_name(env, index), context_string(files_entry(env, index), "stamp"),
-                     files_encoding(env->settings)};
+                     files_encoding(env->settings), env->host->input_start};
 
     return cursor_open(&source, mark, error);
 }
@@ -156,6 +156,8 @@ static void begin_inputs(Host *host, GPtrArray *files)
             size += info->size;
     }
     json_array_clear(host->inputs);
+    if (!host->input_start)
+        host->input_start = blob_cache_new();
     g_clear_pointer(&host->record_starts, record_starts_free);
     if (!host->one_partition)
         host->record_starts = record_starts_new(size);

@@ -172,5 +172,6 @@ bool files_split(const Format *format, Env *env, int wanted, bool automatic, Ran
     bool ok = split_all(&self, by_file, automatic, error);
 
     format->close(self.state);
+    g_clear_pointer(&env->host->input_start, blob_cache_release);
     return ok;
 }

@@ -1,6 +1,7 @@
 #include "items/s3/address.h"
 
 #include "core/path.h"
+#include "items/s3/profile.h"
 
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_DIGITS "-"
 
@@ -19,7 +20,10 @@ static const char *either_variable(const char *first, const char *second)
 const char *s3_region(void)
 {
     const char *region = either_variable("AWS_REGION", "AWS_DEFAULT_REGION");
+    g_autoptr(Context) profile = !region && profile_name() ? profile_read(profile_name(), NULL) : NULL;
 
+    if (!region)
+        region = g_intern_string(context_string(profile, "region"));
     return region ? region : "us-east-1";
 }
 
@@ -40,12 +44,25 @@ const char *s3_key(const char *path, Error **error)
     return NULL;
 }
 
+static const char *domain_of(const char *region)
+{
+    return g_str_has_prefix(region, "cn-") ? "amazonaws.com.cn" : "amazonaws.com";
+}
+
+char *s3_sts_url(void)
+{
+    const char *endpoint = either_variable("AWS_ENDPOINT_URL_STS", "AWS_ENDPOINT_URL");
+    const char *region = s3_region();
+
+    return endpoint ? g_strdup(endpoint) : g_strdup_printf("https://sts.%s.%s/", region, domain_of(region));
+}
+
 /* AWS's certificates cover only the buckets whose name is one label of a host's. */
 static char *bucket_url(const char *bucket)
 {
     const char *endpoint = either_variable("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL");
     const char *region = s3_region();
-    const char *domain = g_str_has_prefix(region, "cn-") ? "amazonaws.com.cn" : "amazonaws.com";
+    const char *domain = domain_of(region);
 
     if (endpoint)
         return g_strconcat(endpoint, g_str_has_suffix(endpoint, "/") ? "" : "/", bucket, NULL);

@@ -11,6 +11,9 @@ const char *s3_key(const char *path, Error **error);
 /* The HTTP address of the object, or of its bucket. Free it with g_free. */
 char *s3_url(const char *path, bool of_bucket, Error **error);
 
+/* Where roles are assumed. Free it with g_free. */
+char *s3_sts_url(void);
+
 const char *s3_region(void);
 
 /* A variable's value, or NULL if it is empty or not set. */

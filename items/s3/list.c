@@ -23,7 +23,7 @@ static bool add(GPtrArray *list, const char *path, const char *size, const char 
 
 bool s3_add_object(GPtrArray *list, const char *path, Error **error)
 {
-    g_auto(S3Reply) reply = {0};
+    g_auto(HttpReply) reply = {0};
 
     return s3_send(&(S3Request){"HEAD", path}, &reply, error) &&
            add(list, path, context_string(reply.headers, "content-length"),
@@ -34,7 +34,7 @@ bool s3_add_object(GPtrArray *list, const char *path, Error **error)
 static json_t *fetch_page(const char *bucket, const char *prefix, bool deep, const char *token, Error **error)
 {
     g_autoptr(GString) query = g_string_new(NULL);
-    g_auto(S3Reply) reply = {0};
+    g_auto(HttpReply) reply = {0};
 
     if (token)
         g_string_append_c(

@@ -17,7 +17,7 @@ typedef struct {
     int64_t size;
     char *etag;
     char *version; /* as a query, or NULL */
-    S3Reply range;
+    HttpReply range;
     int64_t from, to; /* what of the object is in `range` */
 } S3Reader;
 
@@ -36,7 +36,7 @@ static void close_object(void *self)
 {
     S3Reader *reader = self;
 
-    s3_reply_clear(&reader->range);
+    http_reply_clear(&reader->range);
     g_free(reader->path);
     g_free(reader->etag);
     g_free(reader->version);
@@ -98,4 +98,4 @@ static ssize_t read_object(void *self, int64_t offset, void *into, size_t size, 
     return (ssize_t)size;
 }
 
-const SourceType s3_source = {S3_SCHEME, s3_add_matches, open_object, read_object, NULL, close_object};
+const SourceType s3_source = {S3_SCHEME, true, s3_add_matches, open_object, read_object, NULL, close_object};

@@ -41,15 +41,14 @@ void upload_free(Upload *upload)
 
 static bool begin_multipart(Upload *self, Error **error)
 {
-    g_auto(S3Reply) reply = {0};
+    g_auto(HttpReply) reply = {0};
 
-    if (!s3_send(&(S3Request){"POST", self->path, .query = "uploads=", {self->label_line}, ""}, &reply,
-                 error))
+    if (!s3_send(
+            &(S3Request){
+                "POST", self->path, .query = "uploads=", {self->label_line}, "", .result = "UploadId"},
+            &reply, error))
         return false;
     g_autoptr(json_t) answer = xml_flatten(reply.body);
-
-    if (!xml_text(answer, "UploadId", 0))
-        return error_set(error, ERROR_FAILED, "%s: the server did not begin a multipart upload", self->path);
     g_autofree char *id = g_uri_escape_string(xml_text(answer, "UploadId", 0), NULL, FALSE);
     g_autofree char *unique = g_uuid_string_random();
     g_autofree char *note = g_strconcat(self->notes, unique, NULL);
@@ -63,7 +62,7 @@ static bool send_part(Upload *self, Error **error)
     if (!self->query && !begin_multipart(self, error))
         return false;
     g_autofree char *query = g_strdup_printf("partNumber=%d&%s", ++self->parts, self->query);
-    g_auto(S3Reply) reply = {0};
+    g_auto(HttpReply) reply = {0};
 
     if (!s3_send(
             &(S3Request){"PUT", self->path, .query = query, .body = self->pending->str, self->pending->len},
@@ -95,7 +94,7 @@ bool upload_append(Upload *upload, const char *bytes, size_t size, Error **error
 
 bool upload_has_arrived(const Upload *upload, bool *arrived, Error **error)
 {
-    g_auto(S3Reply) reply = {0};
+    g_auto(HttpReply) reply = {0};
     g_autoptr(Error) cause = NULL;
 
     *arrived = s3_send(&(S3Request){"HEAD", upload->path}, &reply, &cause) &&
@@ -107,9 +106,9 @@ static bool complete_multipart(Upload *self, Error **error)
 {
     const GString *manifest = g_string_append(self->manifest, "</CompleteMultipartUpload>");
     g_autoptr(Error) cause = NULL;
-    bool arrived =
-        s3_send(&(S3Request){"POST", self->path, .query = self->query, .body = manifest->str, manifest->len},
-                NULL, &cause);
+    bool arrived = s3_send(&(S3Request){"POST", self->path, .query = self->query, .body = manifest->str,
+                                        manifest->len, "CompleteMultipartUploadResult"},
+                           NULL, &cause);
 
     /* The upload is gone if it was completed by an attempt whose answer was lost. */
     if (error_is(cause, ERROR_NOT_FOUND) && !upload_has_arrived(self, &arrived, error))
@@ -128,7 +127,7 @@ bool upload_finish(Upload *upload, Error **error)
 
 bool upload_abort(const char *path, const char *note, Error **error)
 {
-    g_auto(S3Reply) noted = {0};
+    g_auto(HttpReply) noted = {0};
     g_autoptr(Error) cause = NULL;
 
     /* Without that query, the request would delete the object. */

@@ -23,6 +23,16 @@ typedef struct Blob Blob;
 
 /* Every read fails unless the content is still the one that had this stamp. */
 Blob *blob_open(const char *name, const char *stamp, Error **error);
+/* Keeps the first few megabytes that are read in order from remote blobs, so that looking at an input's start
+ * again fetches nothing. Its blobs keep it alive, and are for one thread at a time. */
+typedef struct BlobCache BlobCache;
+
+BlobCache *blob_cache_new(void);
+void blob_cache_release(BlobCache *cache);
+
+/* As blob_open. `cache` may be NULL. */
+Blob *blob_open_cached(const char *name, const char *stamp, BlobCache *cache, Error **error);
+
 /* Another hold on it, to be closed too. Those who share a blob share what it has fetched. */
 Blob *blob_share(Blob *blob);
 void blob_close(Blob *blob);

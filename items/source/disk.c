@@ -175,4 +175,4 @@ static void close_file(void *self)
     g_free(file);
 }
 
-const SourceType disk_source = {"", list_files, open_file, read_file, check_file, close_file};
+const SourceType disk_source = {"", false, list_files, open_file, read_file, check_file, close_file};

@@ -6,6 +6,7 @@
 
 typedef struct {
     const char *scheme; /* what its paths start with */
+    bool remote;        /* reading the same bytes again is costly */
     /* Adds at least one entry, in any order. */
     bool (*list)(GPtrArray *list, const char *path, Error **error);
     void *(*open)(const char *name, const char *stamp, Error **error);

@@ -33,8 +33,8 @@ bool encoding_check(const char *encoding, Error **error)
 
 Stream *stream_open(const Source *source, Error **error)
 {
-    g_autoptr(Blob) blob =
-        source->blob ? blob_share(source->blob) : blob_open(source->name, source->stamp, error);
+    g_autoptr(Blob) blob = source->blob ? blob_share(source->blob)
+                                        : blob_open_cached(source->name, source->stamp, source->cache, error);
     g_autoptr(Unpacker) unpacker = blob ? unpacker_open(blob, source->name, error) : NULL;
     Stream stream = {0};
 

@@ -7,6 +7,7 @@ typedef struct {
     const char *name;
     const char *stamp;
     const char *encoding; /* NULL: the bytes are passed on as they are */
+    BlobCache *cache;     /* or NULL */
     Blob *blob;           /* the file, if it is open already */
 } Source;
 

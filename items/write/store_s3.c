@@ -80,7 +80,7 @@ static bool append_piece(Destination destination, Upload *upload, Piece piece, E
     if (!piece.part)
         return upload_append(upload, piece.bytes, (size_t)piece.size, error);
     g_autofree char *part = staged_path(destination, piece.part);
-    g_auto(S3Reply) segment = {0};
+    g_auto(HttpReply) segment = {0};
 
     for (int64_t offset = 0; offset < piece.size; offset += (int64_t)segment.body->len) {
         g_autofree char *path = segment_path(part, offset);

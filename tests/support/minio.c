@@ -32,14 +32,15 @@ static bool has_made_bucket(Program *server)
     return call->status == 0 || strstr(call->out, "BucketAlreadyOwnedByYou");
 }
 
-static void forget_variables(const char *prefix)
+void minio_forget_variables(void)
 {
     g_auto(GStrv) names = g_listenv();
 
     for (char **name = names; *name; name++) {
-        if (g_str_has_prefix(*name, prefix))
+        if (g_str_has_prefix(*name, "AWS_") || g_str_has_prefix(*name, "MINIO_"))
             g_unsetenv(*name);
     }
+    g_setenv("no_proxy", "*", TRUE);
 }
 
 Program *minio_start(const char *topic)
@@ -52,9 +53,7 @@ Program *minio_start(const char *topic)
         0, start("bash", "-c", "source \"$0\"; port_in .minio.port", source_path("scripts/lib/ports.sh")));
 
     port = g_strchomp(kept(g_strdup(picked->out), g_free));
-    forget_variables("AWS_");
-    forget_variables("MINIO_");
-    g_setenv("no_proxy", "*", TRUE);
+    minio_forget_variables();
     g_setenv("AWS_ENDPOINT_URL", text_of("http://127.0.0.1:%s", port), TRUE);
     g_setenv("AWS_ACCESS_KEY_ID", USER, TRUE);
     g_setenv("AWS_SECRET_ACCESS_KEY", PASSWORD, TRUE);

@@ -7,6 +7,9 @@
  * events there. After folder_up. */
 Program *minio_start(const char *topic);
 
+/* Unsets the AWS_* and MINIO_* variables and turns HTTP proxies off, as minio_start does. */
+void minio_forget_variables(void);
+
 /* Puts the proxy between the programs under test and MinIO. The calls below stay direct. */
 void minio_behind_proxy(void);
 

@@ -4,6 +4,7 @@
 #include <netdb.h>
 #include <netinet/tcp.h>
 #include <poll.h>
+#include <stdatomic.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -32,6 +33,7 @@ static struct {
     struct addrinfo *target;
     GThread *acceptor;
     GPtrArray *links;
+    _Atomic int64_t reply_bytes;
 
     GMutex lock; /* guards what follows, and each link's fault */
     GCond thawed;
@@ -143,6 +145,7 @@ static void *pass_replies(void *data)
     ssize_t len;
 
     while ((len = recv(link->server, buffer, BUFFER_SIZE, 0)) > 0) {
+        proxy.reply_bytes += len;
         if (await_passage(link) == FAULT_DROP_REPLY) {
             struct pollfd more = {link->server, POLLIN};
 
@@ -286,6 +289,11 @@ void proxy_thaw(void)
 
     proxy.frozen = false;
     g_cond_broadcast(&proxy.thawed);
+}
+
+int64_t proxy_take_reply_bytes(void)
+{
+    return atomic_exchange(&proxy.reply_bytes, 0);
 }
 
 bool proxy_struck(void)

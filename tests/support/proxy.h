@@ -31,5 +31,8 @@ void proxy_postpone(int requests);
 
 void proxy_thaw(void);
 
+/* How many bytes the server has sent since the last call. */
+int64_t proxy_take_reply_bytes(void);
+
 /* Whether the fault has happened. */
 bool proxy_struck(void);

@@ -7,6 +7,9 @@
     "{'eventVersion': '2.1', 'eventName': '" event "', 's3': {'bucket': {'name': '" bucket "'},"             \
     " 'object': {'key': '" key "', 'eTag': 'e', 'sequencer': '0A'}}}"
 #define CREATED(bucket, key) "{'Records': [" RECORD("ObjectCreated:Put", bucket, key) "]}"
+#define BRIDGED(type, key)                                                                                   \
+    "{'source': 'aws.s3', 'detail-type': '" type "', 'detail': {'bucket': {'name': 'pail'},"                 \
+    " 'object': {'key': '" key "', 'etag': '%s', 'sequencer': '0A'}}}"
 #define EXECUTIONS                                                                                           \
     "SELECT string_agg(exit_code, ' ' ORDER BY job_execution_id) FROM tranche.batch_job_execution"
 
@@ -40,6 +43,27 @@ Test(notification, keys_are_decoded_once_and_only_creations_count, .init = folde
     assert_contains(keys_in("{'Records': [7]}"), "a record needs eventName");
     assert_contains(keys_in(CREATED("b", "a%00b")), "is not URL-encoded UTF-8");
     assert_contains(keys_in(CREATED("b", "%E9")), "is not URL-encoded UTF-8");
+}
+
+static const char *keys_through_sns(const char *written)
+{
+    g_autofree char *text = json_format(json_of(written));
+    g_autoptr(json_t) envelope = json_pack("{ss ss}", "Type", "Notification", "Message", text);
+
+    return keys_in(kept(json_format(envelope), g_free));
+}
+
+Test(notification, envelopes_of_sns_and_eventbridge_are_opened, .init = folder_up, .fini = folder_down)
+{
+    cr_assert_str_eq(keys_through_sns(CREATED("b", "a+b")), "[a b]");
+    cr_assert_str_eq(keys_through_sns("{'Event': 's3:TestEvent'}"), "");
+    cr_assert_str_eq(keys_through_sns(BRIDGED("Object Created", "k")), "[k]");
+    cr_assert_str_eq(keys_in(BRIDGED("Object Created", "100%")), "[100%]");
+    cr_assert_str_eq(keys_in("{'specversion': '1.0', 'data': " BRIDGED("Object Created", "k") "}"), "[k]");
+    cr_assert_str_eq(keys_in(BRIDGED("Object Deleted", "k")), "");
+    assert_contains(keys_in("{'source': 'aws.s3', 'detail-type': 'Object Created'}"),
+                    "needs detail.bucket.name");
+    assert_contains(keys_in("{'Type': 'Notification', 'Message': 'hello'}"), "needs \"Records\"");
 }
 
 static void given_loading_job(const char *filters, int partitions)
@@ -101,6 +125,28 @@ Test(bucket, repeats_start_nothing_and_a_new_upload_waits_its_turn)
     await_query(EXECUTIONS, "COMPLETED COMPLETED");
     assert_all_rows(4);
     assert_query("SELECT count(*) FROM tranche.tranche_request", "3");
+}
+
+/* Gives its ETag. */
+static const char *put_row(const char *key, int id)
+{
+    const char *text = text_of("id,name\n%d,row %d\n", id, id);
+
+    minio_put(key, given_file("row.csv", text));
+    return kept(g_compute_checksum_for_string(G_CHECKSUM_MD5, text, -1), g_free);
+}
+
+Test(bucket, an_eventbridge_key_is_the_one_that_the_bucket_has)
+{
+    given_loading_job(", 'bucket': 'pail'", 1);
+    minio_start(NULL);
+    given_worker();
+    put_row("a 1.csv", 8);
+    put_row("b+2.csv", 9);
+    publish_json("uploads", text_of(BRIDGED("Object Created", "a+1.csv"), put_row("a+1.csv", 1)));
+    publish_json("uploads", text_of(BRIDGED("Object Created", "b+2.csv"), put_row("b 2.csv", 2)));
+    await_query(EXECUTIONS, "COMPLETED COMPLETED");
+    assert_all_rows(2);
 }
 
 static void assert_answer(int status, const char *job, const char *argument, const char *reason)

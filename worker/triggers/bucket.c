@@ -3,7 +3,7 @@
 #include "core/log.h"
 #include "engine/job/scope.h"
 #include "items/s3/address.h"
-#include "items/source/blob.h"
+#include "items/s3/objects.h"
 #include "messaging/listener.h"
 #include "worker/triggers/inbox.h"
 #include "worker/triggers/notification.h"
@@ -64,6 +64,52 @@ static bool would_match_others(Reach reach, const char *path)
     return found && strcmp(((const BlobInfo *)found->pdata[0])->name, path) != 0;
 }
 
+static char *path_of(const json_t *object, const char *key)
+{
+    return g_strconcat(S3_SCHEME, context_string(object, "bucket"), "/", context_string(object, key), NULL);
+}
+
+/* What the trigger may read, as a Reach's `buckets`. */
+static char *buckets_of(const Trigger *trigger)
+{
+    const char *own = context_string(trigger->settings, "bucket");
+    g_autofree char *path = own ? g_strconcat(S3_SCHEME, own, NULL) : g_strdup("");
+
+    return g_strjoin(",", path, trigger->host->desk->buckets, NULL);
+}
+
+/* How well an object fits an event: 0 if it is not there or may not be read, 2 if it has the event's ETag. */
+static int rate_key(const Trigger *trigger, const json_t *object, const char *key, Error **error)
+{
+    const char *etag = context_string_at(json_object_get(object, "upload"), 1);
+    g_autofree char *path = path_of(object, key);
+    g_autofree char *buckets = buckets_of(trigger);
+    g_autofree char *allowed = reach_resolve((Reach){trigger->folder, true, buckets}, path, NULL);
+    g_autoptr(GPtrArray) found = blob_list_new();
+    g_autoptr(Error) cause = NULL;
+
+    if (allowed && s3_add_object(found, path, &cause))
+        return etag && strstr(((const BlobInfo *)found->pdata[0])->stamp, etag) ? 2 : 1;
+    if (!error_is(cause, ERROR_DISCONNECTED))
+        return 0;
+    error_pass(error, &cause);
+    return -1;
+}
+
+/* Of a key that can be read in two ways, asks the bucket which is meant. */
+static bool settle_key(const Trigger *trigger, json_t *object, Error **error)
+{
+    if (!context_string(object, "decoded_key"))
+        return true;
+    int as_it_came = rate_key(trigger, object, "key", error);
+    int decoded = as_it_came < 0 ? -1 : rate_key(trigger, object, "decoded_key", error);
+
+    if (decoded > as_it_came)
+        json_object_set(object, "key", json_object_get(object, "decoded_key"));
+    json_object_del(object, "decoded_key");
+    return decoded >= 0;
+}
+
 static bool launch_object(const Trigger *trigger, json_t *object, Error **error)
 {
     const Context *settings = trigger->settings;
@@ -74,10 +120,8 @@ static bool launch_object(const Trigger *trigger, json_t *object, Error **error)
 
     if (!known || context_bool(known, "known"))
         return known != NULL;
-    g_autofree char *bucket = g_strconcat(S3_SCHEME, context_string(object, "bucket"), NULL);
-    g_autofree char *path = g_strconcat(bucket, "/", context_string(object, "key"), NULL);
-    g_autofree char *buckets =
-        g_strjoin(",", context_string(settings, "bucket") ? bucket : "", trigger->host->desk->buckets, NULL);
+    g_autofree char *path = path_of(object, "key");
+    g_autofree char *buckets = buckets_of(trigger);
     g_autoptr(json_t) arguments = json_pack("{ss}", context_string(settings, "parameter"), path);
     const Reach reach = {trigger->folder, true, buckets};
 
@@ -102,6 +146,8 @@ static bool handle(void *self, const KafkaMessage *message, Error **error)
     if (!created)
         return listener_bury(&watch->listener, message, cause->message, error);
     json_array_foreach (created, index, object) {
+        if (!settle_key(watch->trigger, object, error))
+            return false;
         if (is_wanted(watch->trigger->settings, object) && !launch_object(watch->trigger, object, error))
             return false;
     }
@@ -150,7 +196,8 @@ static void close_watch(void *self)
 
 static const Setting SETTINGS[] = {
     {"topic", SETTING_LITERAL,
-     "The Kafka topic that gets S3's or MinIO's notifications, plain or as CloudEvents. A new trigger "
+     "The Kafka topic that gets S3's or MinIO's notifications: plain, as CloudEvents, or through SNS or "
+     "EventBridge. A new trigger "
      "reads it from its start.",
      .required = true},
     {"bucket", SETTING_LITERAL,

@@ -239,6 +239,15 @@ Test(s3, a_multipart_export_appears_whole_and_leaves_nothing_else)
     assert_exit(0, tranche("export", "--query", LARGE, path));
     assert_large_export();
 
+    for (const char *const *body = (const char *const[]){"", " \n <?xml version=\"1.0\"?>\n",
+                                                         "<CompleteMultipartUploadResult><Loc", NULL};
+         *body; body++) {
+        proxy_answer("<CompleteMultipartUpload>", 1,
+                     text_of("HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n%s", *body));
+        assert_exit(0, tranche("export", "--query", LARGE, path));
+        assert_large_export();
+    }
+
     proxy_freeze_before("partNumber=2", 1);
     Program *run = start_tranche("export", "--query", LARGE, path);
 
