@@ -20,6 +20,9 @@ const char *status_name(Status status);
 Status status_parse(const char *name);
 bool status_is_running(Status status);
 
+/* In the context of a job that ended NOOP: the other name under which its file was loaded. */
+#define DUPLICATE_OF "tranche.duplicate_of"
+
 /* The exit codes that are not a status's name. */
 #define EXIT_WITH_SKIPS "COMPLETED WITH SKIPS"
 #define EXIT_NOOP "NOOP"

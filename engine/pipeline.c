@@ -1,6 +1,6 @@
 #include "engine/pipeline.h"
 
-#include "partition/stretch.h"
+#include "engine/provenance/runs.h"
 
 static bool open_stages(Pipeline *pipeline, const Work *work, Error **error)
 {
@@ -62,7 +62,7 @@ bool pipeline_next(Pipeline *pipeline, Chunk *chunk, Error **error)
     if (!pipeline->reader_type->read(pipeline->reader, chunk, pipeline->position, &pipeline->done, error))
         return false;
     chunk->open_ended &= !pipeline->done;
-    stretches_mark(pipeline->loaded, chunk);
+    loaded_mark(pipeline->loaded, chunk);
     for (size_t i = 0; i < pipeline->stage_count; i++) {
         if (!pipeline->stages[i].type->apply(pipeline->stages[i].self, chunk, error))
             return false;

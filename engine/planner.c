@@ -2,9 +2,10 @@
 
 #include "core/log.h"
 #include "engine/discard.h"
-#include "engine/fingerprinter.h"
 #include "engine/pipeline.h"
-#include "engine/relocate.h"
+#include "engine/provenance/relocate.h"
+#include "engine/provenance/selection.h"
+#include "engine/provenance/tables.h"
 #include "items/write/tables.h"
 #include "partition/ranges.h"
 
@@ -20,7 +21,8 @@ typedef struct {
     json_t *earlier;       /* the plan of the attempt that this one continues, or NULL */
     json_t *earlier_parts; /* its ranges' contexts */
     json_t *replaced;      /* or that plan, if this one starts afresh instead */
-    const json_t *files;   /* the instance's, if they were identified alongside */
+    Selection *selection;
+    json_t *skipped; /* what other loads have committed of the input, if that is to be left out */
     char load_id[33];
     WriterPlan writer_plan;
 } Planner;
@@ -32,6 +34,8 @@ static void planner_clear(Planner *planner)
     json_decref(planner->earlier);
     json_decref(planner->earlier_parts);
     json_decref(planner->replaced);
+    json_decref(planner->skipped);
+    g_clear_pointer(&planner->selection, selection_close);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Planner, planner_clear)
 
@@ -49,13 +53,19 @@ static bool differs(const Planner *planner, const char *key)
     return !json_equal(json_object_get(planner->plan, key), json_object_get(planner->earlier, key));
 }
 
+static bool has_begun(const Planner *planner)
+{
+    return ranges_have_begun(planner->earlier_parts) ||
+           json_array_size(json_object_get(planner->earlier, "loaded")) > 0;
+}
+
 static bool plan_reader(Planner *planner, Error **error)
 {
     Env env = planning_env(planner, planner->work->settings->read, "reader");
 
-    env.host->repo = planner->work->ledger->repo;
-    return (!planner->reader->plan || planner->reader->plan(&env, error)) &&
-           identify_confirm(planner->work, error);
+    planner->selection = selection_open(planner->work, has_begun(planner) ? planner->earlier : NULL, error);
+    return planner->selection && (!planner->reader->plan || planner->reader->plan(&env, error)) &&
+           selection_confirm(planner->selection, planner->plan, &planner->skipped, error);
 }
 
 /* Whether the earlier attempt is best forgotten: it committed nothing, or nobody has seen it and it would no
@@ -64,16 +74,15 @@ static bool starts_afresh(const Planner *planner)
 {
     bool other_writer =
         !tables_write_alike(planner->work->settings->write, json_object_get(planner->earlier, "write"));
+    bool other_input = planner->pinned && differs(planner, "reader");
 
-    if (planner->work->start_over)
-        return true;
-    if (!ranges_have_begun(planner->earlier_parts) &&
-        json_array_size(json_object_get(planner->earlier, "loaded")) == 0)
+    if (planner->work->start_over || !has_begun(planner))
         return true;
     if (context_bool(planner->earlier, "staged"))
-        return differs(planner, "read") || differs(planner, "process") || other_writer ||
-               (planner->pinned && differs(planner, "reader"));
-    return other_writer && (item_traits(ROLE_WRITER, planner->work->settings->write) & TRAIT_OVERWRITES);
+        return differs(planner, "read") || differs(planner, "process") || other_writer || other_input;
+    /* To go on in a repaired input would put its lines after later ones, and the last of a key wins. */
+    return (other_writer || other_input) &&
+           (item_traits(ROLE_WRITER, planner->work->settings->write) & TRAIT_OVERWRITES);
 }
 
 /* The new load's id depends only on the step execution, so planning again after a crash
@@ -100,13 +109,12 @@ static bool survey_input(Planner *planner, Error **error)
 
     if (planner->writer->describe && !planner->writer->describe(&env, planner->wanted, error))
         return false;
-    if ((planner->pinned || !planner->earlier) && !plan_reader(planner, error))
-        return false;
     if (!planner->earlier)
-        return true;
+        return plan_reader(planner, error);
     planner->earlier_parts = work->ledger->list(work->ledger, work->lease, LIST_PARTS, error);
-    if (!planner->earlier_parts)
+    if (!planner->earlier_parts || (planner->pinned && !plan_reader(planner, error)))
         return false;
+    relocate_unchanged(planner->earlier, planner->plan);
     if (starts_afresh(planner)) {
         forget_earlier(planner);
         return planner->pinned || plan_reader(planner, error);
@@ -155,12 +163,18 @@ static json_t *choose_ranges(Planner *planner, json_t **stretches, Error **error
     Env env = planning_env(planner, work->settings->read, "reader");
     int slots = work->lease->cluster_slots ? (int)work->lease->cluster_slots : work->local_slots;
 
-    if (planner->earlier && !differs(planner, "reader")) {
+    if (planner->earlier && !differs(planner, "reader") && !planner->skipped) {
         json_object_set(planner->plan, "loaded", json_object_get(planner->earlier, "loaded"));
         return ranges_resume(planner->earlier_parts);
     }
     if (planner->earlier) {
         *stretches = relocate(work, planner->earlier, planner->plan, error);
+        if (!*stretches)
+            return NULL;
+    }
+    if (planner->skipped) {
+        json_decref(*stretches);
+        *stretches = relocate_more(work, planner->plan, planner->skipped, error);
         if (!*stretches)
             return NULL;
     }
@@ -174,6 +188,9 @@ static bool store(Planner *planner, const json_t *ranges, const json_t *stretche
 {
     Work *work = planner->work;
     Lease *lease = work->lease;
+    g_autoptr(json_t) tables = tables_manners(work->host->tables, work->settings->write);
+    g_autoptr(json_t) reads =
+        planner->selection ? selection_reads(planner->selection, planner->plan, tables) : NULL;
     g_autoptr(Error) cause = NULL;
     size_t index;
     json_t *note;
@@ -182,7 +199,7 @@ static bool store(Planner *planner, const json_t *ranges, const json_t *stretche
                             &(LoadPlan){planner->load_id, planner->plan, work->host->notes,
                                         work->host->exported, planner->writer_plan.publishes,
                                         planner->writer_plan.staged, ranges, stretches,
-                                        work->settings->max_parallel, planner->files},
+                                        work->settings->max_parallel, tables, reads},
                             error))
         return false;
     json_array_foreach (work->host->notes, index, note)
@@ -216,20 +233,12 @@ bool planner_run(Work *work, Target *target, Error **error)
                           settings->process, "write", settings->write),
     };
     g_autoptr(json_t) stretches = NULL;
-    g_autoptr(Fingerprinter) fingerprinter = fingerprinter_open(work);
 
-    json_object_set_new(planner.plan, "input", identify_input(work, work->lease->files));
-    planner.earlier = relocate_unchanged(work->lease->plan, planner.plan);
+    planner.earlier = json_deep_copy(work->lease->plan);
     g_strlcpy(planner.load_id, work->lease->load_id, sizeof planner.load_id);
     if (!survey_input(&planner, error) || !prepare_writer(&planner, target, error))
         return false;
     g_autoptr(json_t) ranges = choose_ranges(&planner, &stretches, error);
 
-    if (ranges && fingerprinter) {
-        planner.files = fingerprinter_await(fingerprinter, error);
-        if (!planner.files)
-            return false;
-        json_object_set_new(planner.plan, "input", identify_input(work, planner.files));
-    }
     return ranges && store(&planner, ranges, stretches, error);
 }

@@ -3,8 +3,8 @@
 #include "core/metrics.h"
 #include "engine/feeder.h"
 #include "engine/isolate.h"
+#include "engine/provenance/runs.h"
 #include "partition/ranges.h"
-#include "partition/stretch.h"
 
 /* Described, a reject takes ten times the memory that it takes in its chunk. */
 #define REJECTS_HELD 500
@@ -124,7 +124,7 @@ static bool write_batch(Range *range, const Batch *batch, Error **error)
     if (!skips_count(chunk, &range->counts, error) || !keep_rejects(range, chunk, error))
         return false;
     if (range->stretches)
-        stretches_collect(chunk, range->stretches);
+        runs_collect(chunk, false, range->stretches);
     return chunk->open_ended || commit(range, batch, error);
 }
 
@@ -160,9 +160,12 @@ bool range_run(Work *work, Target *target, Error **error)
 
     if (!pipeline)
         return false;
-    /* A load that publishes never goes on in a changed input. */
-    bool findable =
-        (item_traits(ROLE_READER, settings->read) & TRAIT_PINNED) && !context_bool(plan, "publishes");
+    /* A load that overwrites starts afresh in a changed input, and one that publishes never goes on in it;
+     * but a later file may repeat what that has appended. */
+    unsigned traits = item_traits(ROLE_WRITER, settings->write);
+    bool findable = (item_traits(ROLE_READER, settings->read) & TRAIT_PINNED) &&
+                    !(traits & TRAIT_OVERWRITES) &&
+                    (!context_bool(plan, "publishes") || (traits & TRAIT_TRANSACTION));
     g_auto(Range) range = {
         .work = work,
         .target = target,

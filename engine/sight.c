@@ -2,7 +2,8 @@
 
 #include "core/log.h"
 #include "core/path.h"
-#include "items/source/fingerprint.h"
+#include "engine/provenance/inputs.h"
+#include "items/source/stamp.h"
 
 static bool is_missing(const char *path)
 {
@@ -24,15 +25,6 @@ static const char *reader_path(const Work *work)
     return work->lease->phase == PHASE_RANGE ? context_string_at(sources, 0) : path;
 }
 
-static bool task_names(const Work *work, const Parameter *parameter)
-{
-    const Step *step = job_step(work->scope->definition->job, work->lease->step_name);
-    g_autofree char *task = json_format(step_item(step, "task"));
-    g_autofree char *reference = g_strdup_printf("${%s}", parameter->name);
-
-    return strstr(task, reference) != NULL;
-}
-
 const char *sight_missing(const Work *work)
 {
     const Definition *definition = work->scope->definition;
@@ -47,7 +39,9 @@ const char *sight_missing(const Work *work)
         const char *location = definition_locate(definition, parameter->value);
 
         if (job_identifies_file(definition->job, parameter) &&
-            (!work->settings || task_names(work, parameter)) && is_missing(location))
+            (!work->settings ||
+             step_is_given(job_step(definition->job, work->lease->step_name), parameter)) &&
+            is_missing(location))
             return location;
     }
     return NULL;

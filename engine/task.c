@@ -1,5 +1,6 @@
 /* A task step. */
 #include "engine/provenance/basis.h"
+#include "engine/provenance/taken.h"
 #include "engine/target.h"
 
 /* A task that fails may still name its exit code, for the flow to route on. */
@@ -36,9 +37,15 @@ bool task_run(Work *work, Error **error)
     TaskResult result = {0};
     g_auto(Ending) ending = {0};
 
+    if (item_traits(ROLE_TASK, settings) & TRAIT_FILES) {
+        work->host->taken = taken_files(work, error);
+        if (!work->host->taken)
+            return false;
+    }
     if (!type->run(&env, &result, &cause))
         return fail(work, &result, &cause, error);
-    ending_set(&ending, STATUS_COMPLETED, *result.exit_code ? result.exit_code : NULL, NULL);
+    ending_set(&ending, STATUS_COMPLETED, *result.exit_code ? result.exit_code : NULL,
+               context_string_at(work->host->notes, 0));
     work->result->written = result.written;
     if ((!target.db || db_restore_session(target.db, error)) && target_finish(&target, &ending, error))
         return true;

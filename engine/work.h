@@ -4,7 +4,6 @@
 #include "engine/executor.h"
 #include "engine/job/scope.h"
 #include "engine/job/step_settings.h"
-#include "items/source/fingerprint.h"
 
 typedef struct {
     Ledger *ledger;
@@ -30,16 +29,3 @@ bool work_may_continue(const Work *work, Error **error);
 bool identify_run(Work *work, Error **error);
 bool task_run(Work *work, Error **error);
 bool load_run(Work *work, Error **error);
-
-/* If the reader's input is a file parameter: a new object with its path, and the stamp and digest that were
- * identified. Else NULL. */
-json_t *identify_input(const Work *work, const json_t *files);
-
-/* Fails if the reader's input is a file parameter that is no longer what was identified. */
-bool identify_confirm(const Work *work, Error **error);
-
-/* One of an instance's files, as the ledger stores it. */
-json_t *identify_describe(const char *stamp, const Fingerprint *whole);
-
-/* The error for a file that is no longer what was identified. Returns false. */
-bool identify_refuse_change(const char *path, Error **error);

@@ -17,6 +17,7 @@ Host *host_new(const char *default_db, const char *schema)
     host->reader_name = "input";
     host->notes = json_array();
     host->exported = json_object();
+    host->tables = json_array();
     host->inputs = json_array();
     host->connections = g_ptr_array_new();
     g_mutex_init(&host->lock);
@@ -27,6 +28,8 @@ void host_free(Host *host)
 {
     json_decref(host->notes);
     json_decref(host->exported);
+    json_decref(host->taken);
+    json_decref(host->tables);
     json_decref(host->inputs);
     g_clear_pointer(&host->record_starts, record_starts_free);
     g_clear_pointer(&host->input_start, blob_cache_release);

@@ -8,6 +8,10 @@
 
 #include <stdatomic.h>
 
+/* A trait of built-in items only. A reader describes its files in Host.inputs, and a task heeds Host.taken.
+ */
+#define TRAIT_FILES (1U << 16)
+
 /* The `connection` setting of every item that talks to PostgreSQL. */
 extern const Setting CONNECTION_SETTINGS[];
 
@@ -52,11 +56,18 @@ struct Host {
     struct RecordStarts *record_starts; /* what the last such `plan` left for `split`, or NULL */
     bool one_partition;                 /* the job says so, which spares `plan` that work */
     struct BlobCache *input_start;      /* kept from `plan` to `split`, or NULL */
-    /* Borrowed, or NULL. Its keys name files that `plan` leaves out, unread. */
-    const json_t *left_out;
+    /* Borrowed. Unless it is NULL, `plan` takes only the files that its keys name, and reads no other. */
+    const json_t *selected;
+    bool samples_only; /* `plan` reads no further than the samples need, and checks nothing */
     /* Optional. `plan` calls it for each record that will become a row, in order. */
     void (*observe)(void *data, const Observed *record);
     void *observe_data;
+
+    /* For a task with TRAIT_FILES: a list of the job's inputs, each with a "path", which may be a pattern,
+     * and the "files" that it stood for: by name, their "stamp" and, if it is known, their "stored" digest.
+     */
+    json_t *taken;
+    json_t *tables; /* a list, to which each table writer's `prepare` adds its "table" and "mode" */
 
     char *file_location, *file_path; /* see host_name_file */
     atomic_bool stopping;

@@ -20,6 +20,7 @@ _tranche() {
     status:*:-*) words="$common --watch" ;;
     history:*:-*) words="$common --limit --before" ;;
     rejects:*:-*) words="$common --summary --raw --step" ;;
+    files:*:-*) words="$common --name --limit --adopt" ;;
     stop:*:-*) words="$common" ;;
     *:--duplicates:*) words='load skip' ;;
     restart:*:-*) words="$common --skip-limit --again --from-start --resume --duplicates --no-wait" ;;
@@ -29,7 +30,7 @@ _tranche() {
     purge:*:-*) words="$common --older-than --spring" ;;
     doctor:*:-*) words="$common" ;;
     esac
-    ((COMP_CWORD > 1)) || words='--help --version import export init check run submit worker status history rejects stop restart abandon recover migrate purge doctor'
+    ((COMP_CWORD > 1)) || words='--help --version import export init check run submit worker status history rejects files stop restart abandon recover migrate purge doctor'
     mapfile -t COMPREPLY < <(compgen -W "$words" -- "$2")
 }
 complete -o default -F _tranche tranche

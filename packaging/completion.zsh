@@ -13,6 +13,7 @@ subcommands=(
     'status:Show one execution with its steps, or else what is running or ran last.'
     'history:List executions, newest first.'
     'rejects:List the records that an execution and its earlier attempts have skipped.'
+    'files:List the files that have been loaded, in whole or in part.'
     'stop:Stop an execution at its next commit.'
     'restart:Go on with a failed or stopped execution: on the workers if it was theirs and one lives, else here.'
     'abandon:Give up a failed or stopped execution for good.'
@@ -111,6 +112,11 @@ rejects) flags+=(
     '--summary[Count them by cause.]'
     '--raw[Print the header and the records as they came, to be fixed and loaded again.]'
     '--step=[Only this step'\''s.]:value:_files'
+    ) ;;
+files) flags+=(
+    '--name=[Only files whose path holds this text.]:value:_files'
+    '--limit=[At most this many, newest first; the default is 50.]:value:_files'
+    '--adopt[Count as loaded the files that a refused launch of the job has asked about.]'
     ) ;;
 restart) flags+=(
     '--skip-limit=[Set aside up to N bad records a step, or "unlimited".]:value:_files'

@@ -82,6 +82,8 @@ void changes_create(Changes *changes, const NewExecution *execution)
         context_set_long(create, "instance", execution->instance_id);
     if (execution->opening)
         json_object_set(create, "opening", (json_t *)execution->opening);
+    if (execution->opening && execution->file)
+        json_object_set(create, "file", (json_t *)execution->file);
     if (execution->concurrency)
         context_set_long(create, "concurrency", execution->concurrency);
     if (execution->arrival_id)

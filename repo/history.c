@@ -19,6 +19,16 @@ GArray *history_executions(Repo *repo, const HistoryFilter *filter, Error **erro
     return ids;
 }
 
+json_t *history_files(Repo *repo, const char *job, const char *name, int64_t most, Error **error)
+{
+    g_autoptr(PGresult) rows = repo_query(repo, SQL_REPO_FILES, DB_ARGS(job, name, DB_LONG(most)), error);
+    json_t *files = rows ? json_array() : NULL;
+
+    for (int row = 0; row < PQntuples(rows); row++)
+        json_array_append_new(files, json_loads(db_text(rows, row, 0), 0, NULL));
+    return files;
+}
+
 static void visit_row(const PGresult *row, void (*visit)(const StoredReject *, void *), void *data)
 {
     StoredReject reject = {db_text(row, 0, 0), db_long(row, 0, 1), db_text(row, 0, 2), db_text(row, 0, 3),

@@ -40,5 +40,9 @@ json_t *history_reject_groups(Repo *repo, int64_t execution_id, const char *step
  * "encoding" unless it is UTF-8. */
 json_t *history_reject_headers(Repo *repo, int64_t execution_id, Error **error);
 
+/* The newest files that were loaded, in whole or in part, as a list of objects. `job`, and `name` which is a
+ * part of theirs, may be NULL. */
+json_t *history_files(Repo *repo, const char *job, const char *name, int64_t most, Error **error);
+
 /* Bytes of `raw` that are not UTF-8 are replaced. */
 json_t *stored_reject_to_json(const StoredReject *reject);

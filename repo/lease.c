@@ -31,7 +31,7 @@ Lease *lease_new(json_t *document, json_t *plan)
         .definition = context_string(document, "definition"),
         .parameters = parameters_from_json(json_object_get(document, "parameters")),
         .job_context = json_object_get(document, "job_context"),
-        .files = json_object_get(document, "files"),
+        .again = context_bool(document, "again"),
         .shared = context_long(document, "runner", 1) == 0,
         .more = context_bool(document, "more"),
         .stopping = context_bool(document, "stopping"),

@@ -32,7 +32,7 @@ typedef struct {
     const char *definition;
     Parameters *parameters;
     const Context *job_context;
-    const json_t *files; /* in PHASE_START: the instance's, as they were identified */
+    bool again; /* the instance is to load even what was loaded before */
     bool stopping;
     bool shared;           /* it is for any worker, and not for a `run` */
     bool more;             /* other work is waiting too */
@@ -98,23 +98,35 @@ typedef struct {
     const json_t *ranges;    /* each one's context, or null where it is complete */
     const json_t *stretches; /* if not NULL, they replace the load's, and its rejects are withdrawn */
     int64_t max_parallel;
-    const json_t *files; /* the instance's, if they were identified while planning; else NULL */
+    const json_t *tables; /* for each that it writes: how it overwrites it, or "" */
+    const json_t *reads;  /* which of the instance's files, as tranche_link_files takes them; or NULL */
 } LoadPlan;
 
 typedef struct {
     Ending ending;
     int64_t written, rollbacks;
     const Context *exported; /* may be NULL */
-    const json_t *files;     /* of PHASE_IDENTIFY; may be NULL */
+    const json_t *files;     /* of PHASE_IDENTIFY, as tranche_store_files takes them; may be NULL */
     Effects effects;         /* of publishing */
 } WorkResult;
 
 typedef enum {
-    LIST_EARLIER_FILES, /* of the instance's completed generations, newest first: instance_id, files, wrote */
-    LIST_STRETCHES,     /* of the load, in input order */
-    LIST_PARTS,         /* the latest context of each of the load's ranges */
-    LIST_LOADS,         /* the instance's, oldest first: see the routine tranche_loads */
+    LIST_STRETCHES, /* of the load, in input order */
+    LIST_PARTS,     /* the latest context of each of the load's ranges */
+    LIST_LOADS,     /* the instance's, oldest first: see the routine tranche_loads */
 } LedgerList;
+
+/* Each is a routine in sql/routines, whose comment gives the argument and the answer. */
+typedef enum {
+    FILES_OWN,        /* tranche_own_files */
+    FILES_TWINS,      /* tranche_find_twins */
+    FILES_LAST,       /* tranche_loaded_last */
+    FILES_UNFINISHED, /* tranche_unfinished_instances */
+    FILES_JOIN,       /* tranche_join_instance */
+    FILES_EARLIER,    /* tranche_earlier_files */
+    FILES_RUNS,       /* tranche_stretches */
+    FILES_READ,       /* tranche_files_read */
+} FilesCall;
 
 typedef struct Ledger Ledger;
 
@@ -129,6 +141,8 @@ struct Ledger {
     /* A slot that still owns work gets that again. */
     bool (*claim)(Ledger *, const Claimant *, Claim *, Error **);
     json_t *(*list)(Ledger *, const Lease *, LedgerList, Error **);
+    /* Takes over the argument, whose "instance" and "execution" are the lease's unless it has its own. */
+    json_t *(*files)(Ledger *, const Lease *, FilesCall, json_t *argument, Error **);
     /* With one range the lease goes on; with several it ends. The plan must not change afterwards. */
     bool (*plan)(Ledger *, const Lease *, const LoadPlan *, Error **);
     /* Opens a transaction, in which a writer may use `db`. */

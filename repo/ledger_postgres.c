@@ -128,11 +128,25 @@ static bool claim(Ledger *ledger, const Claimant *claimant, Claim *claimed, Erro
 
 static json_t *list(Ledger *ledger, const Lease *lease, LedgerList which, Error **error)
 {
-    static const char *const routines[] = {"earlier_files", "stretches", "parts", "loads"};
+    static const char *const routines[] = {"stretches", "parts", "loads"};
 
     return repo_call(ledger->repo, routines[which],
                      json_pack("{sI ss}", "instance", (json_int_t)lease->instance_id, "load", lease->load_id),
                      CALL_PLAIN, error);
+}
+
+static json_t *files(Ledger *ledger, const Lease *lease, FilesCall call, json_t *argument, Error **error)
+{
+    static const char *const routines[] = {
+        [FILES_OWN] = "own_files",      [FILES_TWINS] = "find_twins",
+        [FILES_LAST] = "loaded_last",   [FILES_UNFINISHED] = "unfinished_instances",
+        [FILES_JOIN] = "join_instance", [FILES_EARLIER] = "earlier_files",
+        [FILES_RUNS] = "stretches",     [FILES_READ] = "files_read",
+    };
+
+    json_object_update_missing_new(argument, json_pack("{sI sI}", "instance", (json_int_t)lease->instance_id,
+                                                       "execution", (json_int_t)lease->execution_id));
+    return repo_call(ledger->repo, routines[call], under(lease, argument), CALL_PLAIN, error);
 }
 
 static bool plan(Ledger *ledger, const Lease *lease, const LoadPlan *load_plan, Error **error)
@@ -142,14 +156,15 @@ static bool plan(Ledger *ledger, const Lease *lease, const LoadPlan *load_plan, 
 
     /* Before it is stored, since from then on other slots claim its partitions. */
     remember_plan((PostgresLedger *)ledger, (json_t *)load_plan->plan, lease->epoch);
-    return perform(ledger, "plan",
-                   under(lease, json_pack("{ss ss ss sO sO sb sb sO sO* sI sO*}", "name", lease->step_name,
-                                          "load", load_plan->load_id, "plan", text, "notes", load_plan->notes,
-                                          "exported", load_plan->exported, "publishes", load_plan->publishes,
-                                          "staged", load_plan->staged, "ranges", load_plan->ranges,
-                                          "stretches", load_plan->stretches, "max_parallel",
-                                          (json_int_t)load_plan->max_parallel, "files", load_plan->files)),
-                   CALL_PLAIN, error);
+    return perform(
+        ledger, "plan",
+        under(lease, json_pack("{ss ss ss sO sO sb sb sO sO* sI sO sO*}", "name", lease->step_name, "load",
+                               load_plan->load_id, "plan", text, "notes", load_plan->notes, "exported",
+                               load_plan->exported, "publishes", load_plan->publishes, "staged",
+                               load_plan->staged, "ranges", load_plan->ranges, "stretches",
+                               load_plan->stretches, "max_parallel", (json_int_t)load_plan->max_parallel,
+                               "tables", load_plan->tables, "reads", load_plan->reads)),
+        CALL_PLAIN, error);
 }
 
 static bool begin(Ledger *ledger, const Lease *lease, Error **error)
@@ -243,6 +258,7 @@ static Ledger *open_handle(const RepoSettings *settings, PlanCache *plans)
         .apply = apply,
         .claim = claim,
         .list = list,
+        .files = files,
         .plan = plan,
         .begin = begin,
         .record = record,

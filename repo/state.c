@@ -110,9 +110,13 @@ bool execution_is_running(const ExecutionState *execution)
     return execution->active || status_is_running(execution->status);
 }
 
-bool job_state_has_forerunners(const JobState *state)
+bool job_state_has_completed_step(const JobState *state)
 {
-    return state->generation > 1 && !state->again;
+    for (size_t i = 0; i < state->step_count; i++) {
+        if (state->steps[i].status == STATUS_COMPLETED)
+            return true;
+    }
+    return false;
 }
 
 int64_t job_state_published(const JobState *state)

@@ -57,7 +57,7 @@ typedef struct {
     int64_t generation;
     bool again;
     const char *outcome; /* COMPLETED, NOOP, ABANDONED or NULL; known even when the history is purged */
-    const json_t *files; /* for each file parameter: stamp, size and digest; or NULL */
+    const json_t *files; /* for each file parameter: its stamp, and the count of its files; or NULL */
     int64_t last_run_id; /* the job's highest; only when looked up by job alone */
     int64_t latest_id;   /* of the instance's executions */
     ExecutionState execution;
@@ -82,8 +82,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(JobState, job_state_free)
 
 bool execution_is_running(const ExecutionState *execution);
 
-/* Whether the instance's files must be compared with those of earlier generations. */
-bool job_state_has_forerunners(const JobState *state);
+bool job_state_has_completed_step(const JobState *state);
 
 /* The rows that the instance has written where readers see them, by the steps that have ended. */
 int64_t job_state_published(const JobState *state);
@@ -97,6 +96,7 @@ typedef struct {
     const char *definition;
     int64_t runner, concurrency;
     const char *arrival_id, *arrival_location; /* of the file that it takes on, or NULL */
+    const json_t *file;    /* as tranche_store_files takes it, if `opening` takes it for new; or NULL */
     const json_t *opening; /* the changes of its first decision, which started it; or NULL */
 } NewExecution;
 

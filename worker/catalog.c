@@ -2,7 +2,7 @@
 
 #include "core/log.h"
 #include "core/names.h"
-#include "items/source/fingerprint.h"
+#include "items/source/stamp.h"
 
 /* A burst of lookups shares one look at the folder. */
 #define FRESH_US (20 * G_TIME_SPAN_MILLISECOND)

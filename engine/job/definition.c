@@ -152,24 +152,3 @@ bool job_overwrites(const Job *job)
 {
     return job_needs_order(job) && !job_appends(job);
 }
-
-const Parameter *job_opening_file(const Job *job, const Parameters *parameters)
-{
-    const Step *first = job->flow->pdata[0];
-    const Parameter *file = NULL;
-
-    for (guint i = 0; i < parameters->len; i++) {
-        if (!job_identifies_file(job, parameters->pdata[i]))
-            continue;
-        if (file)
-            return NULL;
-        file = parameters->pdata[i];
-    }
-    /* With rules, a failure to plan could lead on to steps that load a file which nobody has identified. */
-    if (!file || !step_appends(first) || json_object_get(first->settings, "on") ||
-        job->hooks[HOOK_BEFORE]->len > 0 || first->hooks[HOOK_BEFORE]->len > 0)
-        return NULL;
-    g_autofree char *reference = g_strdup_printf("${%s}", file->name);
-
-    return g_strcmp0(context_string(step_item(first, "read"), "path"), reference) == 0 ? file : NULL;
-}

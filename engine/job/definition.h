@@ -59,7 +59,3 @@ bool job_appends(const Job *job);
 
 /* Whether any step overwrites, so that the result depends on the order of the job's loads. */
 bool job_needs_order(const Job *job);
-
-/* The job's one identifying file, if the first thing that it does is to append just that; else NULL. Where
- * there is no earlier load to compare it with, such a file need not be identified before the step starts. */
-const Parameter *job_opening_file(const Job *job, const Parameters *parameters);

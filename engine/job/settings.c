@@ -9,6 +9,11 @@ static const Setting PARAMETER_SETTINGS[] = {
     {"required", SETTING_BOOL, "Whether a launch without a value or a default is refused.",
      .fallback = "true"},
     {"default", SETTING_ANY, "The value when a launch gives none."},
+    {"duplicates", SETTING_LITERAL,
+     "For a `file` that repeats records which the job has appended before: `load` them again, or `skip` "
+     "them. "
+     "Without this key it is refused.",
+     .choices = "load|skip"},
     {"identifying", SETTING_BOOL, "Whether another value makes another instance.", .fallback = "true"},
     {0},
 };

@@ -10,12 +10,9 @@
 static bool must_identify_first(const Job *job, const JobState *state)
 {
     const Parameters *parameters = state->execution.parameters;
-    bool first_attempt = state->step_count == 0 || state->steps[0].execution_id == state->execution.id;
 
     if (basis_job_needs_check(state))
         return true;
-    if (!job_state_has_forerunners(state) && first_attempt && job_opening_file(job, parameters))
-        return false;
     for (guint i = 0; i < parameters->len; i++) {
         if (job_identifies_file(job, parameters->pdata[i]))
             return true;
@@ -76,7 +73,10 @@ Changes *advance_opening(const Job *job, const NewExecution *wish)
         .job = wish->job,
         .generation = wish->generation,
         .again = wish->again,
-        .execution = {.status = STATUS_STARTING, .parameters = (Parameters *)wish->parameters, .news = 1},
+        .execution = {.status = STATUS_STARTING,
+                      .parameters = (Parameters *)wish->parameters,
+                      .news = 1,
+                      .verdict = wish->file ? "COMPLETED" : NULL},
     };
 
     if (wish->instance_id || wish->concurrency)

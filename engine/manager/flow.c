@@ -61,6 +61,7 @@ static bool is_settled(Walk *walk, const Step *step)
         return true;
     }
     return !history->visited && earlier && earlier->status == STATUS_COMPLETED && !step->rerun &&
+           !mark_get(walk->context, MARK_STALE, earlier->id) &&
            (!earlier->after_failure || step_appends(step));
 }
 

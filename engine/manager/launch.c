@@ -5,7 +5,8 @@
 #include "engine/job/step_settings.h"
 #include "engine/manager/advance.h"
 #include "engine/manager/launch_rules.h"
-#include "items/source/fingerprint.h"
+#include "engine/provenance/inputs.h"
+#include "items/source/stamp.h"
 
 #include <inttypes.h>
 
@@ -205,8 +206,11 @@ static bool attempt(Ledger *ledger, JobKey key, Decide *decide, Candidate candid
 {
     g_autofree char *missing = NULL;
     g_autoptr(Context) stamps = stamp_files(candidate.definition, candidate.parameters, &missing);
+    g_autoptr(Scope) scope = scope_new(candidate.definition, candidate.parameters, NULL, 0, 0);
+    g_autoptr(json_t) file = candidate.definition->restart ? NULL : inputs_at_launch(scope);
     g_auto(Decision) decision = {0};
 
+    candidate.file = file;
     candidate.stamps = stamps;
     candidate.missing = missing;
     key.views = missing != NULL;

@@ -35,6 +35,8 @@ static bool create(const Candidate *candidate, int64_t instance_id, int64_t gene
                               context_long(job->settings, "concurrency", candidate->request->in_order),
                               arrival->id,
                               arrival->location};
+
+    execution.file = candidate->file;
     g_autoptr(Changes) opening = advance_opening(job, &execution);
 
     execution.opening = opening;
@@ -107,18 +109,25 @@ static bool check_not_running(const JobState *state, Changes *changes, Error **e
     return true;
 }
 
-static bool has_completed_step(const JobState *state)
+bool launch_may_resume(const JobState *state, const Job *job, bool again, Error **error)
 {
-    for (size_t i = 0; i < state->step_count; i++) {
-        if (state->steps[i].status == STATUS_COMPLETED)
-            return true;
-    }
-    return false;
+    int64_t id = state->execution.id;
+
+    if (!context_bool(job->settings, "restartable"))
+        return error_set(error, ERROR_FAILED,
+                         "job \"%s\" is not restartable, and execution %" PRId64
+                         " did not complete; pass --next, or `tranche abandon %" PRId64 "` and pass --again",
+                         job->name, id, id);
+    return !state->superseded || !state->files || !job_overwrites(job) || again ||
+           error_set(error, ERROR_REFUSED,
+                     "job \"%s\" has loaded a newer file since execution %" PRId64
+                     ", and going on would put old data over new; `tranche abandon %" PRId64
+                     "`, or pass --again if you want that",
+                     job->name, id, id);
 }
 
 static bool resume(const JobState *state, const Candidate *candidate, Changes *changes, Error **error)
 {
-    const Job *job = candidate->definition->job;
     int64_t id = state->execution.id;
 
     if (!state->execution.definition)
@@ -127,25 +136,23 @@ static bool resume(const JobState *state, const Candidate *candidate, Changes *c
             "execution %" PRId64 " was left unfinished by a Spring application, whose checkpoints "
             "Tranche cannot use; restart it there, or `tranche abandon %" PRId64 "` and pass --again",
             id, id);
-    if (!context_bool(job->settings, "restartable"))
-        return error_set(error, ERROR_FAILED,
-                         "job \"%s\" is not restartable, and execution %" PRId64
-                         " did not complete; pass --next, or `tranche abandon %" PRId64 "` and pass --again",
-                         job->name, id, id);
     /* A completed step may have moved the file away. */
-    if (candidate->missing && !has_completed_step(state) && !may_be_elsewhere(state, candidate))
+    if (candidate->missing && !job_state_has_completed_step(state) && !may_be_elsewhere(state, candidate))
         return error_set(error, ERROR_USAGE, "%s", candidate->missing);
+    return launch_may_resume(state, candidate->definition->job, candidate->request->again, error) &&
+           create(candidate, state->instance_id, state->generation, changes);
+}
 
-    bool is_new = !candidate->definition->restart && files_look_changed(state, candidate) &&
-                  job_state_published(state) == 0;
+/* Whether files that look as they did may yet call for a load, or for a fuller answer, because of the table.
+ * That takes an execution to find out, so a schedule that merely finds its file unchanged is spared it. */
+static bool depends_on_table(const JobState *state, const Candidate *candidate)
+{
+    const Job *job = candidate->definition->job;
 
-    if (state->superseded && state->files && job_overwrites(job) && !is_new && !candidate->request->again)
-        return error_set(error, ERROR_FAILED,
-                         "job \"%s\" has loaded a newer file since execution %" PRId64
-                         ", and going on would put old data over new; `tranche abandon %" PRId64
-                         "`, or pass --again if you want that",
-                         job->name, id, id);
-    return create(candidate, state->instance_id, state->generation, changes);
+    return json_object_size(candidate->stamps) > 0 && !candidate->missing &&
+           g_strcmp0(state->outcome, "ABANDONED") != 0 &&
+           (job_overwrites(job) || (job_appends(job) && candidate->request->runner) ||
+            candidate->request->created);
 }
 
 bool decide_launch(const JobState *state, const void *request, Changes *changes, Error **error)
@@ -158,6 +165,9 @@ bool decide_launch(const JobState *state, const void *request, Changes *changes,
         return error_set(error, ERROR_TRANSIENT, "that run.id is taken");
     if (!check_not_running(state, changes, error))
         return false;
+    /* Identifying it tells a repair from another file, and brings a repair back to this instance. */
+    if (!is_closed(state) && state->files && !candidate->missing && files_look_changed(state, candidate))
+        return begin_generation(state, candidate, changes, error);
     if (!is_closed(state))
         return resume(state, candidate, changes, error);
     /* Of what Spring completed the content is unknown, so it counts as the same, also once it is purged. */
@@ -166,7 +176,8 @@ bool decide_launch(const JobState *state, const void *request, Changes *changes,
     bool comparable = state->outcome && !springs;
 
     if (candidate->request->again ||
-        (comparable && (files_look_changed(state, candidate) || may_be_elsewhere(state, candidate))))
+        (comparable && (files_look_changed(state, candidate) || may_be_elsewhere(state, candidate) ||
+                        depends_on_table(state, candidate))))
         return begin_generation(state, candidate, changes, error);
     return refuse_closed(state, candidate, error);
 }

@@ -15,6 +15,9 @@
 #define MARK_RECHECK                                                                                         \
     "recheck" /* the step execution that found its rows gone: the flow visits the step again */
 
+/* The execution that found its input changed: the step has completed, and yet runs again. */
+#define MARK_STALE "stale"
+
 /* 0 if it is not set. */
 int64_t mark_get(const Context *context, const char *mark, int64_t step_id);
 void mark_set(Context *context, const char *mark, int64_t step_id, int64_t value);

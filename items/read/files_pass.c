@@ -182,6 +182,9 @@ bool files_pass(const Format *format, void *state, Env *env, const Source *sourc
         !cursor_advance(self.cursor, files_start(self.file), error))
         return false;
     format_begin(format, state, self.file);
+    if (env->host->samples_only)
+        return pass_records(&self, error) &&
+               json_array_append_new(env->host->inputs, describe_input(&self)) == 0;
     self.surveying = format->survey_record != NULL;
     self.to_end = format->needs_end && format->needs_end(state);
     self.trailer = trailer_new(format, env, self.index, take_record, &self);

@@ -40,7 +40,7 @@ bool files_check(const Context *settings, Error **error)
 
 unsigned files_traits(const Context *settings)
 {
-    return TRAIT_PINNED |
+    return TRAIT_PINNED | TRAIT_FILES |
            (json_object_get(json_object_get(settings, "control"), "header") ? TRAIT_EXPORTS : 0);
 }
 
@@ -150,7 +150,7 @@ static void begin_inputs(Host *host, GPtrArray *files)
     for (guint i = files->len; i-- > 0;) {
         const BlobInfo *info = files->pdata[i];
 
-        if (json_object_get(host->left_out, info->name))
+        if (host->selected && !json_object_get(host->selected, info->name))
             g_ptr_array_remove_index(files, i);
         else
             size += info->size;

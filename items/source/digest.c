@@ -19,7 +19,7 @@ static Unpacker *open_until(const BlobInfo *file, int64_t until, Error **error)
     return unpacker_open(blob, file->name, error);
 }
 
-bool source_head(const BlobInfo *file, char head[33], Error **error)
+bool source_head(const BlobInfo *file, char head[33], bool *compressed, Error **error)
 {
     g_autoptr(Unpacker) unpacker = open_until(file, HEAD_STORED_BYTES, error);
     g_autoptr(Digester) digester = digester_new();
@@ -34,6 +34,7 @@ bool source_head(const BlobInfo *file, char head[33], Error **error)
             return false;
     }
     digester_head(digester, head);
+    *compressed = unpacker_is_compressed(unpacker);
     return true;
 }
 

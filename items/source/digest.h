@@ -11,7 +11,7 @@ typedef struct {
 
 /* The digest of the decoded bytes from after the first line end up to the end of line 100, within the first
  * 64 KB. Where those hold no byte after a line end, it is the digest of them all. Reads only the start. */
-bool source_head(const BlobInfo *file, char head[33], Error **error);
+bool source_head(const BlobInfo *file, char head[33], bool *compressed, Error **error);
 
 /* Reads the file once. Unless `most` is INT64_MAX, nothing is decoded: `stored` covers the first `most`
  * bytes, `length` says how many there were and `digest` is empty. Gives up with ERROR_STOPPED when

@@ -1,9 +1,8 @@
 /* The `file` task. Each action can be cut short anywhere and run again. */
 #include "core/json.h"
 #include "core/path.h"
-#include "items/source/blob.h"
+#include "items/task/file_taken.h"
 #include "items/write/disk.h"
-#include "tranche/item.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -188,6 +187,8 @@ static bool file_run(Env *env, TaskResult *result, Error **error)
         return true;
     if (!files)
         return error_set(error, ERROR_FAILED, "%s", cause->message);
+    if (!files_keep_taken(env, files, error))
+        return false;
     if (!deletes && !check_targets_differ(env->settings, files, error))
         return false;
     for (guint i = 0; i < files->len; i++, result->written++) {
@@ -202,4 +203,10 @@ static bool file_run(Env *env, TaskResult *result, Error **error)
     return true;
 }
 
-const TaskType file_task = {{"file", "Deletes, moves or copies files.", SETTINGS, file_check}, file_run};
+static unsigned file_traits(const Context *settings G_GNUC_UNUSED)
+{
+    return TRAIT_FILES;
+}
+
+const TaskType file_task = {{"file", "Deletes, moves or copies files.", SETTINGS, file_check, file_traits},
+                            file_run};

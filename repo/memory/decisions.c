@@ -61,6 +61,10 @@ static void create(Store *store, const json_t *wish)
                            json_pack("{si si ss ss ss s{}}", "job_execution_id", ONLY_ID, "news", 1, "status",
                                      "STARTING", "exit_code", "UNKNOWN", "stage", "running", "context"));
     store_stamp(store->execution, "create_time");
+    if (json_object_get(wish, "file")) {
+        store_keep_files(store, json_object_get(wish, "file"));
+        context_set_string(store->execution, "verdict", "COMPLETED");
+    }
 }
 
 /* Work in hand is never cancelled: its owner is this process, which is alive. */

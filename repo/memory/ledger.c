@@ -108,8 +108,6 @@ static json_t *list(Ledger *ledger, const Lease *lease G_GNUC_UNUSED, LedgerList
     g_autoptr(GPtrArray) found = g_ptr_array_new();
     json_t *copies = json_array();
 
-    if (which == LIST_EARLIER_FILES)
-        return copies;
     if (which == LIST_LOADS) {
         store_list_loads(store, copies);
         return copies;
@@ -127,6 +125,14 @@ static json_t *list(Ledger *ledger, const Lease *lease G_GNUC_UNUSED, LedgerList
     for (guint i = 0; i < found->len; i++)
         json_array_append_new(copies, json_deep_copy(found->pdata[i]));
     return copies;
+}
+
+static json_t *files(Ledger *ledger, const Lease *lease G_GNUC_UNUSED, FilesCall call, json_t *argument,
+                     Error **error G_GNUC_UNUSED)
+{
+    ENTER(ledger);
+    json_decref(argument);
+    return store_files(store, call);
 }
 
 static bool plan(Ledger *ledger, const Lease *lease G_GNUC_UNUSED, const LoadPlan *load_plan,
@@ -228,7 +234,7 @@ static bool finish(Ledger *ledger, const Lease *lease G_GNUC_UNUSED, const WorkR
     } else {
         context_set_string(store->execution, "verdict", result->ending.exit_code);
         context_set_string(store->execution, "verdict_message", result->ending.message);
-        json_object_set_new(store->instance, "files", json_deep_copy(result->files));
+        store_keep_files(store, result->files);
     }
     store_retire(store, g_steal_pointer(&self->work));
     return true;
@@ -285,6 +291,7 @@ Ledger *ledger_new_memory(void)
          .apply = apply,
          .claim = claim,
          .list = list,
+         .files = files,
          .plan = plan,
          .begin = begin,
          .record = record,

@@ -55,8 +55,6 @@ bool store_plan(Store *store, MemoryWork *work, const LoadPlan *plan)
         json_decref(load->stretches);
         load->stretches = json_deep_copy(plan->stretches);
     }
-    if (plan->files)
-        json_object_set_new(store->instance, "files", json_deep_copy(plan->files));
     json_decref(load->plan);
     json_decref(load->notes);
     load->plan = json_deep_copy(plan->plan);

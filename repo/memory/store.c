@@ -42,6 +42,7 @@ static void store_clear(void *memory)
 
     json_decref(store->instance);
     json_decref(store->execution);
+    json_decref(store->files);
     g_ptr_array_unref(store->steps);
     g_ptr_array_unref(store->flow_steps);
     g_ptr_array_unref(store->loads);

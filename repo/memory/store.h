@@ -49,6 +49,7 @@ typedef struct {
     GPtrArray *steps;             /* by id, from 1 */
     GPtrArray *flow_steps;        /* those that are no partitions */
     GPtrArray *loads;
+    json_t *files;  /* the instance's rows, once they are identified */
     GQueue waiting; /* of MemoryWork */
     int64_t last_number;
 } Store;
@@ -79,6 +80,10 @@ void store_retire(Store *store, MemoryWork *work);
 /* The ledger's `load` and `apply`. */
 JobState *store_state(const Store *store, const JobKey *key);
 json_t *store_apply(Store *store, const JobState *state, const Changes *changes, Error **error);
+
+/* The ledger's `files`, and what stores them. Nothing was loaded before. `files` may be NULL. */
+json_t *store_files(const Store *store, FilesCall call);
+void store_keep_files(Store *store, const json_t *files);
 
 /* Whether `work` goes on with the load's only range. */
 bool store_plan(Store *store, MemoryWork *work, const LoadPlan *plan);

@@ -164,16 +164,17 @@ BEGIN
 END $$;
 
 -- The same for a step that may have a load: it gets its partitions' sums, and if it is complete, its records
--- need not be found again.
+-- need not be found again, unless a later file may repeat them.
 CREATE OR REPLACE FUNCTION tranche.tranche_end_step(step bigint, result jsonb) RETURNS record LANGUAGE plpgsql AS $$
 DECLARE
-    load uuid;
+    load tranche_load;
 BEGIN
-    SELECT load_id INTO load FROM tranche_step WHERE step_execution_id = step AND parent_id IS NULL;
+    SELECT * INTO load FROM tranche_load
+    WHERE load_id = (SELECT load_id FROM tranche_step WHERE step_execution_id = step AND parent_id IS NULL);
     IF FOUND THEN
-        PERFORM tranche_sum_partitions(step);
-        IF result ->> 'status' = 'COMPLETED' THEN
-            DELETE FROM tranche_stretch WHERE load_id = load;
+        PERFORM tranche_sum_partitions(step), tranche_note_tables(load.job_instance_id, load.tables);
+        IF result ->> 'status' = 'COMPLETED' AND NOT tranche_complete_files(load) THEN
+            DELETE FROM tranche_stretch WHERE load_id = load.load_id;
         END IF;
     END IF;
     RETURN tranche_close_step(step, result);

@@ -180,15 +180,3 @@ BEGIN
             'context', CASE WHEN x.stage <> 'ended' THEN tranche_job_context(id) END,
             'identifying', x.stage <> 'ended' AND tranche_is_identifying(id)));
 END $$;
-
--- The files of the generations that completed before this instance's, newest first.
-CREATE OR REPLACE FUNCTION tranche.tranche_earlier_files(p jsonb) RETURNS jsonb
-LANGUAGE plpgsql STABLE SET search_path = tranche, pg_temp AS $$
-BEGIN
-    RETURN (
-        SELECT coalesce(jsonb_agg(
-            jsonb_build_object('instance_id', o.job_instance_id, 'files', o.files, 'wrote', o.wrote)
-            ORDER BY o.generation DESC), '[]')
-        FROM tranche_instance AS i JOIN tranche_instance AS o USING (job_name, base_key)
-        WHERE i.job_instance_id = (p ->> 'instance')::bigint AND o.generation < i.generation AND o.outcome = 'COMPLETED');
-END $$;

@@ -32,7 +32,8 @@ BEGIN
     END LOOP;
 END $$;
 
--- With an "opening", which is its first decision, the execution is made as that would leave it.
+-- With an "opening", which is its first decision, the execution is made as that would leave it. With a "file",
+-- that decision takes the file for new; if it may not be, it is identified instead.
 CREATE OR REPLACE FUNCTION tranche.tranche_create_execution(c jsonb, instance bigint, previous bigint, request text)
 RETURNS bigint LANGUAGE plpgsql AS $$
 DECLARE
@@ -89,7 +90,14 @@ BEGIN
         INSERT INTO tranche_outbox (kind, facts) VALUES ('accepted', jsonb_build_object(
             'request_id', request, 'job', c ->> 'job', 'execution_id', id, 'instance_id', instance));
     END IF;
-    PERFORM tranche_change_steps(own, c -> 'opening');
+    IF NOT c ? 'file' THEN
+        PERFORM tranche_change_steps(own, c -> 'opening');
+    ELSIF tranche_admit_file(own, c ->> 'base_key', c -> 'file') THEN
+        UPDATE tranche_execution SET verdict = 'COMPLETED' WHERE job_execution_id = id;
+        PERFORM tranche_change_steps(own, c -> 'opening');
+    ELSE
+        PERFORM tranche_queue(own, 'identify');
+    END IF;
     RETURN id;
 END $$;
 
@@ -120,6 +128,7 @@ DECLARE
     at timestamp := tranche_now();
     ends boolean := s ->> 'status' NOT IN ('STARTED', 'STOPPING');
     own tranche_execution;
+    closed tranche_instance;
 BEGIN
     UPDATE batch_job_execution
     SET status = s ->> 'status', exit_code = coalesce(s ->> 'exit_code', exit_code),
@@ -128,6 +137,9 @@ BEGIN
     WHERE job_execution_id = execution;
     UPDATE tranche_execution SET stage = CASE WHEN ends THEN 'ended' ELSE 'running' END
     WHERE job_execution_id = execution AND stage <> 'ended' RETURNING * INTO own;
+    IF ends THEN
+        DELETE FROM tranche_file_turn WHERE job_execution_id = execution;
+    END IF;
     IF ends AND own.runner = 0 THEN
         INSERT INTO tranche_outbox (kind, facts)
         VALUES ('finished', jsonb_build_object('request_id', own.request_id, 'execution_id', execution));
@@ -136,7 +148,11 @@ BEGIN
         UPDATE tranche_instance
         SET outcome = CASE WHEN s ->> 'exit_code' = 'NOOP' THEN 'NOOP' ELSE s ->> 'status' END,
             wrote = s ->> 'status' = 'COMPLETED' AND (s ->> 'wrote')::boolean
-        WHERE job_instance_id = (SELECT job_instance_id FROM batch_job_execution WHERE job_execution_id = execution);
+        WHERE job_instance_id = (SELECT job_instance_id FROM batch_job_execution WHERE job_execution_id = execution)
+        RETURNING * INTO closed;
+        IF closed.files IS NOT NULL THEN
+            PERFORM tranche_close_files(closed.job_instance_id, closed.outcome = 'COMPLETED');
+        END IF;
     END IF;
 END $$;
 

@@ -144,7 +144,7 @@ BEGIN
         'job_name', work.job_name, 'job_instance_id', execution.job_instance_id, 'job_execution_id', work.job_execution_id,
         'definition', execution.definition, 'parameters', tranche_parameters(work.job_execution_id),
         'job_context', tranche_job_context(work.job_execution_id), 'stopping', tranche_is_stopping(work.job_execution_id),
-        'files', (SELECT files FROM tranche_instance WHERE job_instance_id = own.job_instance_id AND work.phase = 'start'),
+        'again', (SELECT again FROM tranche_instance WHERE job_instance_id = execution.job_instance_id AND work.phase <> 'range'),
         'step_execution_id', work.step_execution_id, 'parent_id', work.parent_id, 'step_name', step.name,
         'part', own.part, 'serial', own.serial, 'takeovers', own.takeovers, 'own_skipped', step.skipped,
         'load_id', own.load_id, 'skipped', load.skipped, 'planned_by', load.planned_by, 'plan', load.plan,
@@ -202,13 +202,15 @@ DECLARE
     work tranche_work := tranche_fence(p);
     step batch_step_execution;
     successor tranche_work;
-    instance bigint;
+    execution tranche_execution;
 BEGIN
     PERFORM tranche_retire(work);
     IF work.phase = 'identify' THEN
         UPDATE tranche_execution SET verdict = p ->> 'exit_code', verdict_message = p ->> 'exit_message'
-        WHERE job_execution_id = work.job_execution_id RETURNING job_instance_id INTO instance;
-        UPDATE tranche_instance SET files = p -> 'files' WHERE job_instance_id = instance AND p ? 'files';
+        WHERE job_execution_id = work.job_execution_id RETURNING * INTO execution;
+        IF p ? 'files' THEN
+            PERFORM tranche_store_files(execution, p -> 'files');
+        END IF;
     ELSIF work.phase = 'start' OR work.parent_id IS NOT NULL THEN
         step := tranche_close_step(work.step_execution_id, p);
     ELSE

@@ -1,21 +1,24 @@
 -- The plan of a chunk step, and its checkpoints.
 
--- A stretch is [source, first_offset, first_line, last_line, records, digest].
+-- A stretch is [source, first_offset, first_line, last_line, records, digest, anchor].
 CREATE OR REPLACE FUNCTION tranche.tranche_add_stretches(load uuid, stretches jsonb) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
-    INSERT INTO tranche_stretch (load_id, source, first_offset, first_line, last_line, records, digest)
-    SELECT load, (s -> 0)::integer, (s -> 1)::bigint, (s -> 2)::bigint, (s -> 3)::bigint, (s -> 4)::integer, (s -> 5)::bigint
+    INSERT INTO tranche_stretch (load_id, source, first_offset, first_line, last_line, records, digest, anchor)
+    SELECT load, (s -> 0)::integer, (s -> 1)::bigint, (s -> 2)::bigint, (s -> 3)::bigint, (s -> 4)::integer, (s -> 5)::bigint,
+           (s ->> 6)::bigint
     FROM jsonb_array_elements(stretches) AS s;
 END $$;
 
+-- Those of a "load", or of one "source" of it.
 CREATE OR REPLACE FUNCTION tranche.tranche_stretches(p jsonb) RETURNS jsonb
 LANGUAGE plpgsql STABLE SET search_path = tranche, pg_temp AS $$
 BEGIN
     RETURN (
         SELECT coalesce(jsonb_agg(
-            jsonb_build_array(source, first_offset, first_line, last_line, records, digest)
+            jsonb_build_array(source, first_offset, first_line, last_line, records, digest, anchor)
             ORDER BY source, first_offset), '[]')
-        FROM tranche_stretch WHERE load_id = (p ->> 'load')::uuid);
+        FROM tranche_stretch WHERE load_id = (p ->> 'load')::uuid
+          AND source BETWEEN coalesce((p ->> 'source')::integer, 0) AND coalesce((p ->> 'source')::integer, 2147483647));
 END $$;
 
 -- The latest context of each range, in order.
@@ -99,6 +102,7 @@ BEGIN
         UPDATE tranche_load SET discarded = true WHERE load_id = own.load_id;
         DELETE FROM tranche_stretch WHERE load_id = own.load_id;
         DELETE FROM tranche_reject WHERE load_id = own.load_id;
+        UPDATE tranche_file SET loads = loads - own.load_id::text WHERE job_instance_id = own.job_instance_id;
         UPDATE tranche_step SET load_id = load WHERE step_execution_id = work.step_execution_id;
     END IF;
     IF p ? 'stretches' THEN
@@ -131,14 +135,16 @@ BEGIN
         PERFORM tranche_retire(work);
     END IF;
 
-    INSERT INTO tranche_load (load_id, job_instance_id, plan, planned_by, notes, publishes, staged, parts)
+    INSERT INTO tranche_load (load_id, job_instance_id, plan, planned_by, notes, publishes, staged, parts, tables)
     VALUES (load, own.job_instance_id, p ->> 'plan', work.epoch, p -> 'notes', (p ->> 'publishes')::boolean,
-            (p ->> 'staged')::boolean, steps)
+            (p ->> 'staged')::boolean, steps, p -> 'tables')
     ON CONFLICT (load_id) DO UPDATE
-    SET plan = excluded.plan, planned_by = excluded.planned_by, notes = excluded.notes, parts = excluded.parts;
+    SET plan = excluded.plan, planned_by = excluded.planned_by, notes = excluded.notes, parts = excluded.parts,
+        tables = excluded.tables;
+    PERFORM tranche_note_tables(own.job_instance_id, p -> 'tables');
     PERFORM tranche_export(work.job_execution_id, p -> 'exported');
-    IF p ? 'files' THEN
-        UPDATE tranche_instance SET files = p -> 'files' WHERE job_instance_id = own.job_instance_id;
+    IF p ? 'reads' THEN
+        PERFORM tranche_link_files(load, p -> 'reads');
     END IF;
     RETURN '{}';
 END $$;

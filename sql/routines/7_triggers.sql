@@ -35,9 +35,11 @@ BEGIN
             'due', jsonb_agg(to_jsonb(a) || CASE
                 WHEN e.stage = 'ended' THEN (
                     SELECT jsonb_build_object(
-                        'status', x.status, 'exit_code', x.exit_code, 'message', x.exit_message, 'files', i.files)
-                    FROM batch_job_execution AS x JOIN tranche_instance AS i USING (job_instance_id)
-                    WHERE x.job_execution_id = a.job_execution_id)
+                        'status', x.status, 'exit_code', x.exit_code, 'message', x.exit_message,
+                        'context', tranche_job_context(x.job_execution_id), 'file', (
+                            SELECT jsonb_build_object('stamp', stamp, 'stored', stored) FROM tranche_file
+                            WHERE job_instance_id = x.job_instance_id AND name = a.path AND state <> 'replaced' LIMIT 1))
+                    FROM batch_job_execution AS x WHERE x.job_execution_id = a.job_execution_id)
                 ELSE coalesce((
                     SELECT jsonb_build_object('status', 'REFUSED', 'message', refusal ->> 'reason')
                     FROM tranche_request WHERE request_id = a.request_id AND refusal IS NOT NULL), '{}')

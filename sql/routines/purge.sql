@@ -1,5 +1,5 @@
--- Removes the history of instances that are closed. Their rows in tranche_instance and tranche_request stay, and
--- go on answering for them: nothing that was loaded or asked for counts as new afterwards.
+-- Removes the history of instances that are closed. Their rows in tranche_instance, tranche_request and
+-- tranche_file stay, and go on answering for them: nothing that was loaded or asked for counts as new afterwards.
 
 CREATE OR REPLACE FUNCTION tranche.tranche_may_purge(instance bigint, cutoff timestamp, spring boolean) RETURNS boolean
 LANGUAGE plpgsql STABLE AS $$
@@ -34,7 +34,12 @@ BEGIN
     DELETE FROM batch_job_execution_params WHERE job_execution_id = ANY (executions);
     DELETE FROM batch_job_execution WHERE job_execution_id = ANY (executions);
     DELETE FROM batch_job_instance WHERE job_instance_id = ANY (instances);
-    DELETE FROM tranche_stretch WHERE load_id = ANY (loads);
+    DELETE FROM tranche_file AS f WHERE job_instance_id = ANY (instances) AND state <> 'loaded' AND f.loads = '{}';
+    DELETE FROM tranche_stretch WHERE load_id = ANY (ARRAY(
+        SELECT unnest(loads)
+        EXCEPT
+        SELECT link.key::uuid FROM tranche_file AS f, jsonb_each(f.loads) AS link
+        WHERE job_instance_id = ANY (instances) AND link.value -> 'appends' = 'true'));
     DELETE FROM tranche_load WHERE load_id = ANY (loads);
     DELETE FROM tranche_step WHERE step_execution_id = ANY (steps);
     DELETE FROM tranche_execution WHERE job_execution_id = ANY (executions);

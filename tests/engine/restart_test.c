@@ -114,9 +114,9 @@ Test(restart, changed_loaded_bytes_are_refused_with_their_place)
     edit_file("rows.csv", "\nxx,", "\n1550,");
     edit_file("rows.csv", ",row 250\n", ",row 25O\n");
     assert_contains(
-        assert_exit(1, import_rows("--partitions", "4"))->err,
-        "rows.csv: lines 202 to 301 are already loaded and have changed since; put them back as they were, "
-        "or `tranche abandon 2` and deal with the rows that it leaves");
+        assert_exit(2, import_rows("--partitions", "4"))->err,
+        "rows.csv: lines 202 to 301 are already loaded and have changed since. Put them back as they were, "
+        "or `tranche restart 2 --from-start`");
     assert_query("SELECT count(*) FROM rows", before);
 
     edit_file("rows.csv", ",row 25O\n", ",row 250\n");
@@ -129,7 +129,7 @@ Test(restart, swapped_header_is_refused)
     fail_on_a_bad_line();
     edit_file("rows.csv", "id,name", "name,id");
 
-    assert_contains(assert_exit(1, import_rows("--partitions", "4"))->err, "put its header back");
+    assert_contains(assert_exit(2, import_rows("--partitions", "4"))->err, "Put its header back");
 }
 
 Test(restart, load_that_published_nothing_starts_afresh)

@@ -28,5 +28,6 @@ Program *follow_advice(const char *message, const char *flag)
     g_autoptr(GMatchInfo) match = NULL;
 
     cr_assert(g_regex_match(command, message, 0, &match), "no %s in: %s", flag, message);
-    return tranche("restart", kept(g_match_info_fetch(match, 1), g_free), flag, "--json");
+    return tranche("restart", kept(g_match_info_fetch(match, 1), g_free),
+                   g_strdelimit(kept(g_strdup(flag), g_free), " ", '='), "--json");
 }

@@ -37,7 +37,7 @@ Test(directory, the_same_name_loads_with_new_content_and_says_so_with_the_same)
     cr_assert_str_eq(file_text("inbox/done/2/März [1].csv"), "id,name\n2,birch\n");
     cr_assert(exists("inbox/done/3/März [1].csv") && !exists("inbox/done/März [1].csv.reason.txt"));
     assert_contains(file_text("inbox/done/3/März [1].csv.reason.txt"),
-                    "Nothing was loaded: already complete: instance 1 loaded the same content");
+                    "Nothing was loaded: already complete: execution 1 loaded this content");
     assert_contains(program_log(worker), "Nothing was loaded");
     assert_query("SELECT DISTINCT parameter_value FROM tranche.batch_job_execution_params "
                  "WHERE parameter_name = 'file'",
@@ -63,7 +63,7 @@ Test(directory, an_upload_that_pauses_is_not_loaded_early_nor_one_that_was_cut_s
     await_put_away(3);
     assert_trees("1,2,3");
     assert_contains(file_text("inbox/failed/cut.csv.reason.txt"),
-                    "the earlier upload may have been cut short");
+                    "repeats records that execution 2 loaded");
 }
 
 Test(directory, a_failed_file_restarts_from_where_it_was_put_or_when_it_is_dropped_again)

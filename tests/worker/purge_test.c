@@ -29,7 +29,7 @@ Test(purge, removes_all_history_and_still_knows_what_was_loaded)
     assert_exit(3, tranche("run", "load", "file=a.csv"));
     given_file("a.csv", "id\n3\n");
     assert_exit(0, tranche("run", "load", "file=a.csv"));
-    assert_purges("instances: 1, executions: 1, rejects: 0", "1ms");
+    assert_purges("instances: 2, executions: 2, rejects: 0", "1ms");
     given_file("a.csv", "id\n1\n2\n");
     assert_exit(3, tranche("run", "load", "file=a.csv"));
     assert_query("SELECT count(*) FROM trees", "3");

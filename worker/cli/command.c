@@ -9,12 +9,28 @@
 
 extern const Command init_command, check_command, run_command, submit_command, worker_command, import_command,
     export_command, status_command, history_command, rejects_command, stop_command, restart_command,
-    abandon_command, recover_command, migrate_command, purge_command, doctor_command;
+    abandon_command, recover_command, migrate_command, purge_command, doctor_command, files_command;
 
 const Command *const COMMANDS[] = {
-    &import_command,  &export_command,  &init_command,    &check_command,   &run_command,    &submit_command,
-    &worker_command,  &status_command,  &history_command, &rejects_command, &stop_command,   &restart_command,
-    &abandon_command, &recover_command, &migrate_command, &purge_command,   &doctor_command, NULL,
+    &import_command,
+    &export_command,
+    &init_command,
+    &check_command,
+    &run_command,
+    &submit_command,
+    &worker_command,
+    &status_command,
+    &history_command,
+    &rejects_command,
+    &files_command,
+    &stop_command,
+    &restart_command,
+    &abandon_command,
+    &recover_command,
+    &migrate_command,
+    &purge_command,
+    &doctor_command,
+    NULL,
 };
 
 const Flag FLAG_JSON = {"json", FLAG_SWITCH, NULL, "Print the result as JSON."};

@@ -3,7 +3,7 @@
 #include "core/log.h"
 #include "core/path.h"
 #include "core/status.h"
-#include "items/source/fingerprint.h"
+#include "items/source/digest.h"
 #include "items/write/disk.h"
 #include "worker/triggers/writers.h"
 
@@ -14,7 +14,7 @@
 #define REASON_STEM_MAX 230
 
 typedef struct {
-    bool done;
+    bool done, duplicate;
     char *reason; /* NULL if the file was simply loaded */
 } Verdict;
 
@@ -26,17 +26,16 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Verdict, verdict_clear)
 
 static bool has_changed(const Archive *archive, const json_t *arrival, bool *changed, Error **error)
 {
-    const char *location = context_string(arrival, "location");
-    const json_t *loaded = json_object_get(json_object_get(arrival, "files"),
-                                           context_string(archive->trigger->settings, "parameter"));
-    g_autofree char *stamp = source_stamp(location, NULL);
-    Fingerprint whole;
+    const json_t *loaded = json_object_get(arrival, "file");
+    g_autoptr(GPtrArray) found = blob_list(context_string(arrival, "location"), error);
+    const BlobInfo *now = found ? found->pdata[0] : NULL;
+    SourceDigest whole;
 
-    if (!loaded || g_strcmp0(stamp, context_string(loaded, "stamp")) == 0)
-        return true;
-    if (!source_fingerprint(location, &whole, NULL, 0, &archive->trigger->closing, error))
+    if (!now || !json_is_object(loaded) || g_strcmp0(now->stamp, context_string(loaded, "stamp")) == 0)
+        return now != NULL;
+    if (!source_digest(now, now->size, &archive->trigger->closing, &whole, error))
         return false;
-    *changed = g_strcmp0(whole.digest, context_string(loaded, "digest")) != 0;
+    *changed = g_strcmp0(whole.stored, context_string(loaded, "stored")) != 0;
     return true;
 }
 
@@ -52,6 +51,7 @@ static bool judge(const Archive *archive, const json_t *arrival, Verdict *verdic
     if (completed && !has_changed(archive, arrival, &changed, error))
         return false;
     verdict->done = completed && !changed;
+    verdict->duplicate = verdict->done && json_object_get(json_object_get(arrival, "context"), DUPLICATE_OF);
     if (!id)
         verdict->reason = g_strdup_printf(
             "Job \"%s\" was not launched: %s\nPut that right, then drop the file again.\n", job, message);
@@ -60,6 +60,9 @@ static bool judge(const Archive *archive, const json_t *arrival, Verdict *verdic
             g_strdup_printf("The file changed after execution %" PRId64 " of job \"%s\" had read "
                             "it, so what it now holds is not what was loaded.\n",
                             id, job);
+    else if (g_strcmp0(context_string(arrival, "exit_code"), EXIT_REFUSED) == 0)
+        verdict->reason =
+            g_strdup_printf("Execution %" PRId64 " of job \"%s\" was refused: %s\n", id, job, message);
     else if (!completed)
         verdict->reason = g_strdup_printf(
             "Execution %" PRId64 " of job \"%s\" ended %s%s%s\nGo on with `tranche restart %" PRId64
@@ -162,7 +165,8 @@ static bool move(const Archive *archive, json_t *arrival, bool target_in_use, Er
         return false;
     if (verdict.done && file_is_being_written(location, false))
         return true;
-    const char *folder = verdict.done ? archive->done : archive->failed;
+    const char *done = verdict.duplicate ? archive->duplicates : archive->done;
+    const char *folder = verdict.done ? done : archive->failed;
 
     /* It was restarted from there, and has failed again. */
     if (!verdict.done && !target && path_is_under(location, folder))
@@ -194,7 +198,7 @@ bool archive_file(const Archive *archive, json_t *arrival, Error **error)
                error_is(cause, ERROR_STOPPED) || !disk_exists(location) || error_pass(error, &cause);
     if (target && disk_exists(target))
         return disk_sync_name(target, error) &&
-               settle(archive, arrival, target, path_is_under(target, archive->done), error);
+               settle(archive, arrival, target, !path_is_under(target, archive->failed), error);
     if (!disk_exists(folder))
         return true;
     /* One of the job's own steps has moved or deleted it. */

@@ -8,7 +8,7 @@
 typedef struct {
     const Trigger *trigger;
     const Aside *aside;
-    char *done, *failed; /* folders */
+    char *done, *failed, *duplicates; /* folders */
 } Archive;
 
 /* `arrival` is one that the routine tranche_arrivals gives with a status. What this worker cannot see, or

@@ -1,6 +1,6 @@
 #include "worker/triggers/aside.h"
 
-#include "items/source/fingerprint.h"
+#include "items/source/stamp.h"
 #include "items/write/disk.h"
 
 #include <errno.h>

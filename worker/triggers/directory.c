@@ -26,6 +26,7 @@ static void directory_clear(Directory *directory)
     g_clear_pointer(&directory->aside, aside_free);
     g_free(directory->archive.done);
     g_free(directory->archive.failed);
+    g_free(directory->archive.duplicates);
     g_free(directory->folder);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Directory, directory_clear)
@@ -42,6 +43,7 @@ static bool directory_parse(Directory *directory, const Context *settings, const
     directory->folder = resolve_folder(settings, "path", base);
     directory->archive.done = resolve_folder(settings, "done", directory->folder);
     directory->archive.failed = resolve_folder(settings, "failed", directory->folder);
+    directory->archive.duplicates = resolve_folder(settings, "duplicates", directory->folder);
     directory->rules = (InboxRules){directory->folder, context_string(settings, "pattern"),
                                     context_string(settings, "marker")};
     return duration_parse(context_string(settings, "quiet"), &directory->rules.quiet_ms, error) &&
@@ -61,6 +63,11 @@ static bool check_folders(const Directory *directory, const Job *job, Error **er
         return error_set(
             error, ERROR_USAGE,
             "\"done\" and \"failed\" must be two folders that hold neither the inbox nor each other");
+    if (path_is_under(directory->folder, archive->duplicates) ||
+        path_is_under(archive->duplicates, archive->failed))
+        return error_set(
+            error, ERROR_USAGE,
+            "\"duplicates\" must be a folder that does not hold the inbox, and is not under \"failed\"");
     return strcmp(directory->folder, job->folder) != 0 ||
            error_set(error, ERROR_USAGE,
                      "\"path\" is the folder of the job files, where no upload belongs; give the inbox a "
@@ -227,6 +234,8 @@ static const Setting SETTINGS[] = {
      .fallback = "\"2s\""},
     {"done", SETTING_LITERAL, "Where loaded files go, starting at `path` and on its file system.",
      .fallback = "\"done\""},
+    {"duplicates", SETTING_LITERAL, "Where files go whose content was loaded under another name.",
+     .fallback = "\"duplicates\""},
     {"failed", SETTING_LITERAL, "Where the other files go, each with the reason beside it.",
      .fallback = "\"failed\""},
     {"parameter", SETTING_LITERAL, "The file parameter that gets each file.", .fallback = "\"file\""},

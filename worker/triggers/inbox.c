@@ -1,7 +1,7 @@
 #include "worker/triggers/inbox.h"
 
 #include "core/log.h"
-#include "items/source/fingerprint.h"
+#include "items/source/stamp.h"
 #include "items/write/disk.h"
 #include "worker/triggers/writers.h"
 

@@ -127,6 +127,8 @@ static bool table_prepare(Env *env, const Chunk *sample, WriterPlan *plan, Error
         !table_basis_plan(load, error))
         return false;
     context_set_bool(env->plan, "tallied", true);
+    json_array_append_new(env->host->tables, json_pack("{ss ss}", "table", load->target->qualified, "mode",
+                                                       context_string(env->settings, "mode")));
     plan->staged = load->staged;
     plan->in_order = why_in_order(load);
     /* Rising keys go to an index's end, which is far cheaper, only in the last of the ranges that run. */

@@ -31,7 +31,7 @@ static GString *kept_string(void)
     return kept(text, (GDestroyNotify)glib_autoptr_clear_GString);
 }
 
-static Planned plan_with(const char *settings, const char *left_out, bool observing)
+static Planned plan_with(const char *settings, const char *selected, bool observing)
 {
     json_t *given = json_of(text_of("{%s}", settings));
     Host *host = kept(host_new(NULL, NULL), (GDestroyNotify)host_free);
@@ -41,7 +41,7 @@ static Planned plan_with(const char *settings, const char *left_out, bool observ
                     kept_string()};
     g_autoptr(Error) error = NULL;
 
-    host->left_out = left_out ? json_of(left_out) : NULL;
+    host->selected = selected ? json_of(selected) : NULL;
     host->observe = observing ? observe : NULL;
     host->observe_data = self.observed;
     cr_assert(self.type->plan(&self.env, &error), "%s", error->message);
@@ -125,7 +125,7 @@ static const char *head_of(const char *path)
 {
     char head[33];
 
-    cr_assert(source_head(info_of(path), head, NULL));
+    cr_assert(source_head(info_of(path), head, &(bool){false}, NULL));
     return text_of("%s", head);
 }
 
@@ -228,8 +228,8 @@ Test(inputs, files_are_left_out_unread)
 
     given_file("in1", "PK\x03\x04");
     given_file("in2", "id\n1\n");
-    Planned some = plan_with(settings, "{'in1': true}", false);
-    Planned none = plan_with(settings, "{'in1': true, 'in2': true}", false);
+    Planned some = plan_with(settings, "{'in2': true}", false);
+    Planned none = plan_with(settings, "{}", false);
 
     cr_assert_str_eq(read_ranges(&some, 2, 9, json_of("[]")), "0+3:2 1\n");
     cr_assert_eq(json_array_size(some.env.host->inputs), 1);

@@ -1,5 +1,5 @@
 #include "items/source/blob.h"
-#include "items/source/fingerprint.h"
+#include "items/source/stamp.h"
 #include "tests/items/read/cases.h"
 
 #include <sys/stat.h>
@@ -194,31 +194,6 @@ Test(source, a_file_that_changes_is_not_read_on)
     cr_assert_eq(blob_read(blob, 1, &byte, 1, &error), -1);
     assert_contains(error->message, "in changed while it was being read");
     cr_assert_null(blob_open(file->name, file->stamp, NULL));
-}
-
-static const char *digest_of(const char *path)
-{
-    Fingerprint whole;
-
-    cr_assert(source_fingerprint(path, &whole, NULL, 0, NULL, NULL));
-    return text_of("%s", whole.digest);
-}
-
-Test(source, a_prefix_has_the_fingerprint_of_a_file_that_ends_there)
-{
-    Fingerprint prefixes[] = {{0}, {4}, {8}, {9}};
-    Fingerprint whole;
-
-    given_file("part1", "ash");
-    given_file("part2", "birch");
-    cr_assert(source_fingerprint("part?", &whole, prefixes, G_N_ELEMENTS(prefixes), NULL, NULL));
-    cr_assert_eq(whole.size, 8);
-    cr_assert_str_eq(whole.digest, digest_of(given_file("all", "ashbirch")));
-    cr_assert_str_eq(prefixes[0].digest, digest_of(given_file("none", "")));
-    cr_assert_str_eq(prefixes[1].digest, digest_of(given_file("some", "ashb")));
-    cr_assert_str_neq(prefixes[1].digest, whole.digest);
-    cr_assert_str_eq(prefixes[2].digest, whole.digest);
-    cr_assert_str_empty(prefixes[3].digest);
 }
 
 Test(source, a_stamp_changes_with_any_file_of_a_glob)

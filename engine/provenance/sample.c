@@ -1,0 +1,46 @@
+#include "engine/provenance/sample.h"
+
+#include <glib.h>
+
+#define TELLING_RECORDS 3
+
+Sample sample_parse(const char *text)
+{
+    Sample sample = {0};
+    size_t records = text ? MIN(strlen(text) / SAMPLE_HASH_DIGITS, SAMPLED_RECORDS) : 0;
+
+    for (size_t i = 0; i < records; i++) {
+        uint32_t hash = 0;
+        size_t place = 0;
+
+        for (size_t digit = 0; digit < SAMPLE_HASH_DIGITS; digit++)
+            hash = hash * 16 + (uint32_t)g_ascii_xdigit_value(*text++);
+        while (place < sample.count && sample.hashes[place] < hash)
+            place++;
+        if (place < sample.count && sample.hashes[place] == hash)
+            continue;
+        memmove(sample.hashes + place + 1, sample.hashes + place, (sample.count++ - place) * sizeof hash);
+        sample.hashes[place] = hash;
+    }
+    return sample;
+}
+
+bool samples_alike(const Sample *one, const Sample *other)
+{
+    size_t common = 0;
+
+    for (size_t i = 0, j = 0; i < one->count && j < other->count;) {
+        uint32_t left = one->hashes[i];
+        uint32_t right = other->hashes[j];
+
+        common += left == right;
+        i += left <= right;
+        j += right <= left;
+    }
+    return common > 0 && 2 * common >= MIN(one->count, other->count);
+}
+
+bool sample_is_telling(const char *text)
+{
+    return text && strlen(text) >= (size_t)TELLING_RECORDS * SAMPLE_HASH_DIGITS;
+}

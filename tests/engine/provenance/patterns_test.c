@@ -1,0 +1,127 @@
+/* Each file of a pattern is known by itself. */
+#include "tests/support/deliveries.h"
+
+#include <unistd.h>
+
+TestSuite(patterns, .init = deliveries_up, .fini = database_down);
+
+#define MOVE_STEP(path)                                                                                      \
+    "{'name': 'move', 'task': {'type': 'file', 'action': 'move', 'path': '" path "', 'into': '../done'}}"
+
+static bool is_there(const char *path)
+{
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+Test(patterns, only_new_files_load)
+{
+    deliver("g/b.csv", lines_of(1, 10));
+    deliver("g/c.csv", lines_of(11, 20));
+    assert_exit(0, import_file("g/*.csv"));
+    deliver("g/a.csv", lines_of(21, 30));
+    deliver("g/c.csv", lines_of(11, 20));
+
+    Program *run = assert_exit(0, import_file("g/*.csv"));
+
+    assert_counts(run, "read=10 written=10 filtered=0 skipped=0");
+    assert_contains(run->err, "b.csv and 1 more files are left out: loaded before");
+    unlink("g/b.csv");
+    assert_contains(assert_exit(3, import_file("g/*.csv"))->err, "all 2 files were loaded before");
+    assert_exit(3, import_file("g/a.csv"));
+    assert_exit(0, import_file(deliver("g/d.csv", lines_of(31, 40))));
+    assert_exit(3, import_file("g/?.csv"));
+    assert_all_rows(40);
+}
+
+Test(patterns, copies_within_a_pattern_load_once)
+{
+    for (int i = 0; i < 20; i++)
+        deliver(text_of("g/%d.csv", i), lines_of(1, 10));
+    gzipped("g/0.csv", "-1");
+    assert_exit(0, import_file("g/*"));
+    assert_exit(3, import_file("g/*"));
+    assert_all_rows(10);
+}
+
+Test(patterns, file_beside_its_own_beginning_is_refused)
+{
+    deliver("g/a.csv", lines_of(1, 150));
+    deliver("g/b.csv", lines_of(1, 200));
+    assert_contains(assert_exit(2, import_file("g/*"))->err, "b.csv starts with the same records as ");
+    unlink("g/a.csv");
+    assert_exit(0, import_file("g/*"));
+    assert_all_rows(200);
+}
+
+Test(patterns, half_loaded_pattern_takes_a_repair_and_a_new_file)
+{
+    assert_exit(0, import_file(deliver("g/0.csv", lines_of(201, 210))));
+    deliver_broken("g/b.csv");
+    assert_exit(1, import_file("g/*"));
+    deliver("g/a.csv", lines_of(211, 220));
+    deliver("g/b.csv", lines_of(1, 200));
+
+    assert_counts(assert_exit(0, import_file("g/*")), "read=210 written=210 filtered=0 skipped=0");
+    assert_all_rows(220);
+}
+
+Test(patterns, files_are_not_left_out_unasked_after_another_step)
+{
+    given_file_job(
+        "{'name': 'clear', 'task': {'type': 'sql', 'sql': 'DELETE FROM rows WHERE id < 0'}}, " LOAD_STEP(
+            "${file}"));
+    deliver("g/a.csv", lines_of(1, 10));
+    assert_exit(0, tranche("run", "j", "file=g/*"));
+    deliver("g/b.csv", lines_of(11, 20));
+
+    assert_exit(0, follow_advice(assert_exit(2, tranche("run", "j", "file=g/*"))->err, "--duplicates skip"));
+    assert_all_rows(20);
+
+    edit_file("jobs/j.json", " WHERE id < 0", "");
+    deliver("g/c.csv", lines_of(21, 30));
+    assert_exit(0, tranche("run", "j", "file=g/*"));
+    assert_all_rows(30);
+}
+
+Test(patterns, replace_reads_all_of_it)
+{
+    deliver("g/a.csv", lines_of(1, 10));
+    assert_exit(0, import_file("g/*", "--mode", "replace"));
+    deliver("g/b.csv", lines_of(11, 20));
+    assert_exit(0, import_file("g/*", "--mode", "replace"));
+    assert_exit(3, import_file("g/*", "--mode", "replace"));
+    assert_all_rows(20);
+    unlink("g/b.csv");
+    assert_exit(0, import_file("g/*", "--mode", "replace"));
+    assert_all_rows(10);
+}
+
+static void check_late_arrival_stays(const char *argument)
+{
+    deliver("in/a.csv", lines_of(1, 10));
+    assert_exit(1, tranche("run", "j", argument));
+    deliver("in/b.csv", lines_of(11, 20));
+    sql("CREATE TABLE later ()");
+
+    assert_contains(assert_exit(0, tranche("restart", "1"))->err, "b.csv stays where it is");
+    cr_assert(is_there("done/a.csv") && is_there("in/b.csv"));
+    assert_all_rows(10);
+}
+
+Test(patterns, late_arrival_is_not_archived_unloaded)
+{
+    given_job("{'name': 'j', 'steps': [" LOAD_STEP("../in/*.csv") ", " LATER_STEP
+                                                                  ", " MOVE_STEP("../in/*") "]}");
+    check_late_arrival_stays("--next");
+}
+
+Test(patterns, late_arrival_in_a_parameter_loads_with_the_next_launch)
+{
+    given_file_job(LOAD_STEP("${file}") ", " LATER_STEP ", " MOVE_STEP("${file}"));
+    check_late_arrival_stays("file=in/*.csv");
+    deliver("in/again.csv", lines_of(1, 10));
+
+    assert_exit(0, tranche("run", "j", "file=in/*.csv"));
+    cr_assert(is_there("done/b.csv") && is_there("done/again.csv"));
+    assert_all_rows(20);
+}
