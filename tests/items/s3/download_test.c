@@ -84,7 +84,7 @@ Test(s3_download, a_head_takes_one_small_request)
     g_autoptr(GPtrArray) found = blob_list("s3://pail/rows", NULL);
 
     proxy_cut_before("GET /pail", 2);
-    cr_assert(source_head(found->pdata[0], head, NULL));
+    cr_assert(source_head(found->pdata[0], head, &(bool){false}, NULL));
     cr_assert(!proxy_struck());
     cr_assert_lt(proxy_take_reply_bytes(), 256 * 1024);
 }
