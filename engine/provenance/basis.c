@@ -72,6 +72,11 @@ static bool find_objection(Work *work, const JobState *state, const EarlierLoad 
     return true;
 }
 
+static bool is_emptied(const JobState *state, const EarlierLoad *load)
+{
+    return mark_get(state->execution.context, MARK_EMPTIED, load->planned_step) != 0;
+}
+
 static bool refuse(const Work *work, const EarlierLoad *load, const Objection *objection, Error **error)
 {
     return earlier_load_refuse(work, load, objection->reason, objection->resumable ? GO_ON : NULL, error);
@@ -98,7 +103,7 @@ static bool check_unfinished(Work *work, const JobState *state, const EarlierLoa
         step_settings_new(load->step, scope_binding(work->scope, load->step), NULL);
     g_auto(Objection) objection = {0};
 
-    if (!settings || !load->begun || definition->from_start || definition->created)
+    if (!settings || !load->begun || definition->from_start || definition->created || is_emptied(state, load))
         return true;
     if (!find_objection(work, state, load, settings, &objection, error))
         return false;
@@ -185,19 +190,19 @@ static bool judge(Work *work, const JobState *state, const EarlierLoad *load, Er
     const Definition *definition = work->scope->definition;
     /* An answer is about what earlier executions left. */
     bool answerable = load->planned_in != state->execution.id;
-    bool accepted =
-        mark_get(state->execution.context, MARK_ACCEPTED, load->planned_step) == state->execution.id;
     Env env = earlier_load_env(work, load, json_object_get(load->plan, "write"));
     g_auto(Objection) objection = {0};
 
     if (answerable && (definition->from_start || definition->created))
         return start_over(work,
                           definition->created ? "the table has just been made" : "--from-start was given");
+    if (is_emptied(state, load))
+        return start_over(work, "its table was emptied");
     if (!find_objection(work, state, load, work->settings, &objection, error))
         return false;
     if (!objection.reason)
         return go_on(work, load, error);
-    if (objection.settled && (objection.rows == ROWS_LOST || !accepted))
+    if (objection.settled && (objection.rows == ROWS_LOST || !earlier_load_is_accepted(state, load)))
         return start_over(work, objection.reason);
     if (!(answerable && definition->resume && objection.resumable))
         return refuse(work, load, &objection, error);

@@ -75,7 +75,7 @@ bool check_completed(Work *work, const JobState *state, const EarlierLoad *load,
         mark_set(marks, MARK_FILLED, load->row->id, latest);
         mark_set(marks, MARK_WHOLE, load->row->id, found.presence == ROWS_INTACT ? latest : 0);
     } else if (definition->resume) {
-        mark_set(marks, MARK_ACCEPTED, load->row->id, state->execution.id);
+        mark_set(marks, MARK_ACCEPTED, load->planned_step, state->execution.id);
     } else if (found.presence == ROWS_EMPTY && needed && !is_watched(work, state, load)) {
         if (!definition->from_start)
             return earlier_load_refuse(work, load, found.reason, "goes on with the next step", error);
@@ -84,7 +84,9 @@ bool check_completed(Work *work, const JobState *state, const EarlierLoad *load,
     return true;
 }
 
-static bool check_earlier_step(Work *work, const JobState *state, const EarlierLoad *load, Error **error)
+/* Sets `reason` if the rows of a completed load have gone in a way that the job must make up for. */
+static bool check_earlier_step(Work *work, const JobState *state, const EarlierLoad *load, char **reason,
+                               Error **error)
 {
     const Context *context = state->execution.context;
     bool watched = is_watched(work, state, load);
@@ -92,8 +94,7 @@ static bool check_earlier_step(Work *work, const JobState *state, const EarlierL
     Depth depth = watched ? DEPTH_QUICK : DEPTH_STORAGE;
     g_auto(Finding) found = {0};
 
-    if (mark_get(context, MARK_ACCEPTED, load->row->id) == state->execution.id ||
-        !(watched || json_object_get(context, TABLES_UNLOGGED)))
+    if (earlier_load_is_accepted(state, load) || !(watched || json_object_get(context, TABLES_UNLOGGED)))
         return true;
     if (!earlier_load_examine(work, load, json_object_get(load->plan, "write"),
                               was_whole ? DEPTH_THOROUGH : depth, &found, error))
@@ -104,30 +105,55 @@ static bool check_earlier_step(Work *work, const JobState *state, const EarlierL
     /* Other ranges of this step may still be running, and the flow must not leave them behind. */
     if (work->lease->phase == PHASE_START)
         mark_set(work->host->exported, MARK_RECHECK, load->row->id, work->lease->step_id);
-    return work_replan(work, found.reason, error);
+    if (!*reason)
+        *reason = g_steal_pointer(&found.reason);
+    return true;
+}
+
+/* Loads may share a table. Once the first has filled it again, the others could not tell that it was empty.
+ */
+static bool mark_emptied(Work *work, const JobState *state, GArray *loads, Error **error)
+{
+    for (guint i = 0; i < loads->len; i++) {
+        const EarlierLoad *load = &g_array_index(loads, EarlierLoad, i);
+        bool concerned = load->row->id == work->lease->step_id ||
+                         mark_get(work->host->exported, MARK_RECHECK, load->row->id);
+        g_auto(Finding) found = {0};
+
+        if (concerned && !earlier_load_is_accepted(state, load) &&
+            !earlier_load_examine(work, load, json_object_get(load->plan, "write"), DEPTH_QUICK, &found,
+                                  error))
+            return false;
+        if (found.presence == ROWS_LOST || found.presence == ROWS_EMPTY)
+            mark_set(work->host->exported, MARK_EMPTIED, load->planned_step, work->lease->step_id);
+    }
+    return true;
 }
 
 bool basis_check_earlier_steps(Work *work, Error **error)
 {
     const Lease *lease = work->lease;
     const Job *job = work->scope->definition->job;
+    bool starting = lease->phase == PHASE_START;
 
-    if (job->steps->len == 1 ||
-        !(json_object_get(lease->job_context, TABLES_UNLOGGED) ||
-          (json_object_get(lease->job_context, WATCHING) && lease->phase == PHASE_START)))
+    if (job->steps->len == 1 || !(json_object_get(lease->job_context, TABLES_UNLOGGED) ||
+                                  (json_object_get(lease->job_context, WATCHING) && starting)))
         return true;
     g_autoptr(JobState) state = decision_load(work->ledger, &(JobKey){lease->execution_id}, error);
     g_autoptr(GArray) loads = state ? earlier_loads(work, state, error) : NULL;
+    g_autofree char *reason = NULL;
 
     for (guint i = 0; loads && i < loads->len; i++) {
         const EarlierLoad *load = &g_array_index(loads, EarlierLoad, i);
 
         if (load->step && load->row->status == STATUS_COMPLETED &&
             comes_after(job, job_step(job, lease->step_name), load->step) &&
-            !check_earlier_step(work, state, load, error))
+            !check_earlier_step(work, state, load, &reason, error))
             return false;
     }
-    return loads != NULL;
+    if (!reason)
+        return loads != NULL;
+    return (!starting || mark_emptied(work, state, loads, error)) && work_replan(work, reason, error);
 }
 
 bool has_gone_back_since(const JobState *state, int64_t step_id)

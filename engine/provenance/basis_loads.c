@@ -96,6 +96,11 @@ bool earlier_load_examine(Work *work, const EarlierLoad *load, const Context *wr
            tables_examine(&env, (Look){depth, load->published}, finding, error);
 }
 
+bool earlier_load_is_accepted(const JobState *state, const EarlierLoad *load)
+{
+    return mark_get(state->execution.context, MARK_ACCEPTED, load->planned_step) == state->execution.id;
+}
+
 char *basis_ways_on(const Work *work, const char *resume)
 {
     int64_t id = work->lease->execution_id;

@@ -29,6 +29,9 @@ bool earlier_load_examine(Work *work, const EarlierLoad *load, const Context *wr
 /* The step of a step execution, by its present name, or NULL. */
 const Step *step_of_row(const Work *work, const JobState *state, const StepState *row);
 
+/* Whether this execution was told to go on although the load's rows are gone. */
+bool earlier_load_is_accepted(const JobState *state, const EarlierLoad *load);
+
 /* Fails with ERROR_REFUSED. `reason` follows "N rows were committed, but", and `resume` is as for
  * basis_ways_on. */
 bool earlier_load_refuse(const Work *work, const EarlierLoad *load, const char *reason, const char *resume,

@@ -12,6 +12,8 @@
     "filled"               /* the instance's latest step execution when a restart found rows in its table    \
                             */
 #define MARK_WHOLE "whole" /* likewise, when it found all its rows there */
+#define MARK_EMPTIED                                                                                         \
+    "emptied" /* the step execution that found its table empty before another load refilled it */
 #define MARK_RECHECK                                                                                         \
     "recheck" /* the step execution that found its rows gone: the flow visits the step again */
 

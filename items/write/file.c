@@ -58,10 +58,10 @@ static bool check_same_fields(const Env *env, const char *fields, Error **error)
     const char *planned = context_string(env->plan, "fields");
 
     return !planned || strcmp(planned, fields) == 0 ||
-           error_set(error, ERROR_FAILED,
-                     "%s was begun with the fields %s, but the input now has %s; abandon the execution and "
-                     "run the job anew",
-                     context_string(env->settings, "path"), planned, fields);
+           error_set(
+               error, ERROR_FAILED,
+               "%s was begun with the fields %s, but the input now has %s; restart the job with --from-start",
+               context_string(env->settings, "path"), planned, fields);
 }
 
 bool file_prepare(const FileFormat *format, Env *env, const Chunk *sample, WriterPlan *plan, Error **error)

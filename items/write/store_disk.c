@@ -59,7 +59,7 @@ static bool explain_missing(const char *path, Error **error)
            error_set(
                error, ERROR_FAILED,
                "%s holds part of this export, and is not there; every worker must see that folder. If it "
-               "was deleted, abandon the execution and run the job anew",
+               "was deleted, restart the job with --from-start",
                path);
 }
 

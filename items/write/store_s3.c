@@ -89,11 +89,9 @@ static bool append_piece(Destination destination, Upload *upload, Piece piece, E
         if (!s3_send(&(S3Request){"GET", path}, &segment, &cause) && !error_is(cause, ERROR_NOT_FOUND))
             return error_pass(error, &cause);
         if (cause || segment.body->len == 0)
-            return error_set(
-                error, ERROR_FAILED,
-                "%s held part of this export, and is gone; abandon the execution and run the job "
-                "anew",
-                path);
+            return error_set(error, ERROR_FAILED,
+                             "%s held part of this export, and is gone; restart the job with --from-start",
+                             path);
         if (!upload_append(upload, segment.body->str, MIN(segment.body->len, (size_t)(piece.size - offset)),
                            error))
             return false;

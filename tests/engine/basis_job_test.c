@@ -96,6 +96,21 @@ Test(basis_job, a_completed_load_runs_again_if_the_restart_empties_its_table)
     assert_query("SELECT count(*), count(DISTINCT id) FROM final", "200|200");
 }
 
+Test(basis_job, so_do_all_the_loads_that_share_that_table)
+{
+    const char *job = STEPS(CLEAR ",{'name':'first','read':{'type':'csv','path':'../first.csv'}," WRITE_ROWS
+                                  "}," LOAD_ROWS "," MERGE);
+
+    given_file("first.csv", "id,name\n0,first\n");
+    assert_exit(1, run_job(job));
+    half_load_mend();
+    assert_contains(assert_exit(1, run_job(job))->err, "step \"merge\"");
+    sql("CREATE TABLE final (LIKE rows)");
+
+    assert_counts(assert_exit(0, run_job(job)), "read=201 written=201 filtered=0 skipped=0");
+    assert_query("SELECT count(*), count(DISTINCT id) FROM final", "201|201");
+}
+
 Test(basis_job, a_completed_load_stays_so_if_a_later_step_empties_its_table)
 {
     const char *job = BEFORE("SELECT 1") "," STEPS(LOAD_ROWS "," MERGE ",{'name':'clear','task':" SQL_TASK(

@@ -220,6 +220,20 @@ Test(basis_table, each_table_of_several_writers_is_watched)
     assert_query("SELECT count(*) FROM rows JOIN copy USING (id)", "200");
 }
 
+Test(basis_table, from_start_replaces_a_staging_table_that_has_lost_rows)
+{
+    assert_exit(1, import_rows("--atomic"));
+    const char *staging =
+        sql("SELECT oid::regclass FROM pg_class WHERE relname LIKE 'stage%' AND relkind = 'r'");
+
+    half_load_mend();
+    sql(text_of("DROP TABLE %s", staging));
+    assert_contains(assert_exit(1, import_rows("--atomic"))->err,
+                    "holds 100 rows instead of 200; restart the job with --from-start");
+    assert_counts(assert_exit(0, import_rows("--atomic", "--from-start")), ALL);
+    assert_all_rows(200);
+}
+
 Test(basis_table, a_checkpoint_without_a_basis_adopts_one)
 {
     assert_exit(1, import_rows());

@@ -74,6 +74,19 @@ Test(basis_live, a_load_whose_table_is_rewritten_completes)
     assert_all_rows(4000);
 }
 
+Test(basis_live, a_run_without_a_repository_notices_too)
+{
+    given_barrier("gate", "BEFORE INSERT ON rows FOR EACH ROW WHEN (NEW.id = 450)");
+    barrier_close("gate");
+    Program *run = start_tranche("import", "rows.csv", "rows", "--chunk", "100", "--partitions", "1",
+                                 "--repo", "memory", "--json");
+
+    await_barrier("gate");
+    interpose("TRUNCATE rows");
+    assert_refusal(program_wait(run),
+                   "4000 rows were committed, but table public.rows has since been truncated");
+}
+
 Test(basis_live, a_takeover_goes_on_while_a_consumer_drains_the_table)
 {
     Program *run = start_import("1");

@@ -116,6 +116,28 @@ Test(http_api, stop_restart_and_abandon)
     assert_reply(http_post("/api/executions/2/restart", NULL), 409, "was abandoned");
 }
 
+Test(http_api, a_refusal_is_answered_over_http_or_kafka)
+{
+    given_rows(100);
+    sql("ALTER TABLE rows ADD CONSTRAINT picky CHECK (id <> 55)");
+    given_http_worker();
+    assert_reply(http_post(LAUNCH, ROWS), 202, "");
+    poll_to_end(1);
+    sql("TRUNCATE rows");
+
+    assert_exit(2, tranche("submit", "load", "file=rows.csv", "--wait"));
+    assert_reply(http_post("/api/executions/2/restart", "{'from_start': true, 'resume': true}"), 400,
+                 "either");
+    assert_reply(http_post("/api/executions/2/restart", "{'from_start': true}"), 202, "");
+    cr_assert_str_eq(outcome_of(poll_to_end(3)), "FAILED read=50 written=50 filtered=0 skipped=0");
+    sql("TRUNCATE rows; ALTER TABLE rows DROP CONSTRAINT picky");
+    assert_reply(http_post(LAUNCH, ROWS), 202, "");
+    cr_assert_str_eq(context_string(poll_to_end(4), "exit_code"), "REFUSED");
+
+    assert_exit(0, tranche("submit", "load", "file=rows.csv", "--wait", "--resume"));
+    assert_query("SELECT min(id), count(*) FROM rows", "51|50");
+}
+
 Test(http_api, rejects_are_paged_and_safe_in_a_spreadsheet)
 {
     given_file("rows.csv", "id,name\n1,ash\n=1+1,birch\nx,cedar\ny,élm\n");

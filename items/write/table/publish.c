@@ -33,7 +33,7 @@ static bool check_whole(const Publication *publication, const char *table, Error
            (rows == publication->staged ||
             error_set(error, ERROR_FAILED,
                       "staging table %s holds %" PRId64 " rows instead of %" PRId64
-                      "; abandon this load and run it again",
+                      "; restart the job with --from-start",
                       table, rows, publication->staged));
 }
 

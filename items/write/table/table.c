@@ -112,7 +112,7 @@ static bool check_same_columns(Load *load, Error **error)
     if (earlier && strcmp(earlier, now) != 0)
         return error_set(
             error, ERROR_USAGE,
-            "this load began for %s and cannot go on for %s; undo that change, or abandon the execution",
+            "this load began for %s and cannot go on for %s; undo that change, or restart with --from-start",
             earlier, now);
     context_set_string(load->env->plan, "columns", now);
     return true;

@@ -118,7 +118,7 @@ Test(parts, a_part_that_was_deleted_fails_the_export_and_keeps_the_old_file)
 
     assert_exit(0, start("find", ".", "-path", "./.tranche-*/*", "-delete"));
     cr_assert(!type->publish(&env, &state, 1, &error));
-    assert_contains(error->message, "abandon the execution");
+    assert_contains(error->message, "--from-start");
     cr_assert_str_eq(file_text("a.csv"), "old\n");
 }
 

@@ -23,12 +23,22 @@ const askToAbandon = (id) => ask(`Abandon execution ${id}?`, 'Abandon',
   h('p', {}, 'It can never be restarted. Rows that it has published stay, and what it has staged is removed.'),
   () => post(`executions/${id}/abandon`));
 
-/** @param {number} id */
-const askToRestart = (id) => ask(`Restart execution ${id}?`, 'Restart', [
+const answers = () => [
+  checkbox('from_start', 'From the start: committed rows that are still in the table load again'),
+  checkbox('resume', 'From the last commit, whatever has changed'),
+  field('Records that were loaded before', '“load” or “skip”, optional', h('input', { name: 'duplicates', pattern: 'load|skip' })),
+];
+
+/** @param {number} id @param {boolean} refused */
+const askToRestart = (id, refused) => ask(`Restart execution ${id}?`, 'Restart', [
   h('p', {}, 'It goes on from its last commit, with the job’s file as it is now.'),
   field('Skip limit', 'a number or “unlimited”, optional', h('input', { name: 'limit', pattern: '\\d+|unlimited' })),
   checkbox('again', 'Even if that puts old data over a newer load'),
-], (form) => post(`executions/${id}/restart`, { again: form.has('again'), skip_limit: form.get('limit') || undefined }));
+  ...(refused ? answers() : []),
+], (form) => post(`executions/${id}/restart`, {
+  again: form.has('again'), from_start: form.has('from_start'), resume: form.has('resume'),
+  skip_limit: form.get('limit') || undefined, duplicates: form.get('duplicates') || undefined,
+}));
 
 /** @param {Execution} execution */
 function actions(execution) {
@@ -38,7 +48,7 @@ function actions(execution) {
   if (isRunning(execution)) return h('button', { onclick: () => askToStop(id) }, 'Stop…');
   return ['FAILED', 'STOPPED'].includes(execution.status) && [
     h('button', { onclick: () => askToAbandon(id) }, 'Abandon…'),
-    execution.flow && h('button', { class: 'primary', onclick: () => askToRestart(id) }, 'Restart…'),
+    execution.flow && h('button', { class: 'primary', onclick: () => askToRestart(id, execution.exit_code === 'REFUSED') }, 'Restart…'),
   ];
 }
 
