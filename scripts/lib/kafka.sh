@@ -44,6 +44,16 @@ listener.name.sasl_ssl.plain.sasl.jaas.config=\\
 END
 }
 
+kafka_new_cluster_id() {
+    head -c16 /dev/urandom | basenc --base64url | tr -d =
+}
+
+# kafka_format CLUSTER_ID
+kafka_format() {
+    "${JAVA[@]}" kafka.tools.StorageTool format --config "$KAFKA/server.properties" --cluster-id="$1" \
+        >"$KAFKA/log" 2>&1 || die "Kafka could not format its storage: $(tail "$KAFKA/log")"
+}
+
 kafka_create() {
     local listeners
 
@@ -56,9 +66,7 @@ kafka_create() {
         echo "log.dirs=$KAFKA/data"
         [[ -z $SECURE ]] || kafka_secure_listener
     } >"$KAFKA/server.properties"
-    "${JAVA[@]}" kafka.tools.StorageTool format --config "$KAFKA/server.properties" \
-        --cluster-id="$(head -c16 /dev/urandom | basenc --base64url | tr -d =)" >"$KAFKA/log" 2>&1 ||
-        die "Kafka could not format its storage: $(tail "$KAFKA/log")"
+    kafka_format "$(kafka_new_cluster_id)"
 }
 
 # The folder is on the broker's command line, so a process that merely inherited its id is left alone.
