@@ -7,6 +7,9 @@
 /* Every lost round means that someone else's decision went through, so this is reached only
  * through a fault. */
 #define MOST_ROUNDS 1000
+/* Slow rounds are lost to a lock that times out, and the caller has other things to see to. */
+#define MOST_SLOW_ROUNDS 10
+#define SLOW_US (5 * G_TIME_SPAN_SECOND)
 
 void decision_clear(Decision *decision)
 {
@@ -40,6 +43,8 @@ static void count_ending(const Decision *decision)
 bool decision_make(Ledger *ledger, const JobKey *key, Decide *decide, const void *request, Decision *decision,
                    Error **error)
 {
+    int64_t slow_at_us = g_get_monotonic_time() + SLOW_US;
+
     for (int round = 1;; round++) {
         g_autoptr(Error) cause = NULL;
 
@@ -57,7 +62,8 @@ bool decision_make(Ledger *ledger, const JobKey *key, Decide *decide, const void
             return true;
         }
         ledger->reset(ledger);
-        if (!error_is(cause, ERROR_TRANSIENT) || round == MOST_ROUNDS)
+        if (!error_is(cause, ERROR_TRANSIENT) ||
+            round >= (g_get_monotonic_time() < slow_at_us ? MOST_ROUNDS : MOST_SLOW_ROUNDS))
             return error_pass(error, &cause);
     }
 }

@@ -4,10 +4,12 @@
 #define PASSING_PATIENCE_US (5 * G_TIME_SPAN_MINUTE)
 #define LASTING_PATIENCE_US (20 * G_TIME_SPAN_SECOND)
 /* A request that has not come again by now has gone to another worker, or its sender has given up. */
-#define STALE_US G_TIME_SPAN_MINUTE
+#define STALE_US (30 * G_TIME_SPAN_MINUTE)
+/* A few failures that lie far apart say nothing of the time between them. */
+#define LEAST_FAILURES 10
 
 typedef struct {
-    int64_t since_us, last_us, patience_us;
+    int64_t since_us, last_us, patience_us, failures;
 } Run;
 
 struct Faults {
@@ -67,7 +69,9 @@ bool faults_add(Faults *faults, const char *request_id, const Error *cause, int6
     }
     run->last_us = now_us;
     run->patience_us = MAX(run->patience_us, patience_us);
-    return now_us - run->since_us >= run->patience_us;
+    run->failures++;
+    return run->patience_us == 0 ||
+           (run->failures >= LEAST_FAILURES && now_us - run->since_us >= run->patience_us);
 }
 
 void faults_forget(Faults *faults, const char *request_id)

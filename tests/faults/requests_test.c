@@ -137,6 +137,20 @@ Test(requests, a_launch_over_http_is_accepted_even_if_it_cannot_be_described)
                  1);
 }
 
+Test(requests, a_restart_over_http_is_not_refused_for_an_error_of_the_repository)
+{
+    given_job(
+        "{'name': 'note', 'steps': [{'name': 'note', 'task': {'type': 'sql', 'sql': 'SELECT 1 / 0'}}]}");
+    given_http_worker("--db", proxy_start());
+    assert_exit(1, tranche("submit", "note", "--wait"));
+    for (int passing = 0; passing < 4; passing++) {
+        proxy_raise("{\"execution\":1}", 1, "57014");
+        proxy_postpone(passing);
+        assert_reply(http_post("/api/executions/1/restart", "{}"), 503, "unavailable");
+    }
+    assert_reply(http_post("/api/executions/1/restart", "{}"), 202, "note");
+}
+
 /* After how many seconds of failing every second a request is given up. */
 static int seconds_of_patience(Faults *faults, ErrorKind kind, const char *sqlstate)
 {

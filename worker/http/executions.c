@@ -125,13 +125,16 @@ bool executions_restart(Call *call, Error **error)
 {
     g_autoptr(json_t) body = call_body(call, error);
     g_autoptr(json_t) wishes = body ? settings_apply(RESTART_SETTINGS, body, NULL, "", error) : NULL;
-    g_autoptr(JobState) state = wishes ? load_subject(call, error) : NULL;
+    g_autoptr(Error) cause = NULL;
+    g_autoptr(JobState) state = wishes ? load_subject(call, &cause) : NULL;
+
+    if (cause)
+        return error_is(cause, ERROR_FAILED) ? call_unavailable(call, cause) : error_pass(error, &cause);
     const json_t *asked = json_object_get(wishes, "skip_limit");
     const char *limit =
         json_is_integer(asked) ? DB_LONG(json_integer_value(asked)) : json_string_value(asked);
     g_autoptr(Job) job = state ? job_to_restart(call, state, limit, error) : NULL;
     Launch request = {job, .again = context_bool(wishes, "again"), .skip_limit = limit};
-    g_autoptr(Error) cause = NULL;
     Launched launched;
 
     launch_take_answers(&request, wishes);
