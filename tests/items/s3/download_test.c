@@ -45,11 +45,12 @@ static void assert_fetched_twice(const char *name, const char *reader, int parti
     int64_t size = ((const BlobInfo *)local->pdata[0])->size;
 
     sql("TRUNCATE rows");
-    given_job(text_of("{'name': 'load-%s', 'steps': [{'name': 'only', 'partitions': %d,"
-                      " 'read': {'path': 's3://pail/%s', %s}, 'write': {'type': 'table', 'table': 'rows'}}]}",
-                      name, partitions, name, reader));
+    given_job(text_of(
+        "{'name': 'load-%s', 'parameters': {'file': {'type': 'file'}}, 'steps': [{'name': 'only',"
+        " 'partitions': %d, 'read': {'path': '${file}', %s}, 'write': {'type': 'table', 'table': 'rows'}}]}",
+        name, partitions, reader));
     proxy_take_reply_bytes();
-    assert_exit(0, tranche("run", text_of("load-%s", name)));
+    assert_exit(0, tranche("run", text_of("load-%s", name), text_of("file=s3://pail/%s", name)));
     int64_t fetched = proxy_take_reply_bytes();
 
     assert_query("SELECT count(DISTINCT id), count(*) FROM rows", text_of("%d|%d", ROWS, ROWS));
