@@ -53,7 +53,8 @@ typedef struct {
 /* What follows is about the rows that a load has committed. `env` has the writer's settings as they are now
  * and the plan that it made then. The connection is used outside a transaction. */
 
-/* Sets *changed if a table is not stored as it was when the load was planned. One round trip a table. */
+/* Sets *changed if a table is not stored as it was when the load was planned. One round trip a plain table.
+ */
 bool tables_have_changed(const Env *env, bool *changed, Error **error);
 
 /* Moves what the ranges know of their rows into the plan. `states` is a list of their writer's states. Needed

@@ -70,12 +70,12 @@ json_t *target_name_readings(const char *name)
     return json_pack("[ooo]", json_text(as_sql), json_text(as_spelled), json_text(whole));
 }
 
-PGresult *target_query(Db *db, const char *sql, const char *name, Error **error)
+static PGresult *query_columns(Db *db, const char *name, Error **error)
 {
     g_autoptr(json_t) names = target_name_readings(name);
 
     return db_query(
-        db, sql,
+        db, SQL_TABLE_COLUMNS,
         DB_ARGS(context_string_at(names, 0), context_string_at(names, 1), context_string_at(names, 2)),
         error);
 }
@@ -98,7 +98,7 @@ static Column column_at(const PGresult *result, int row)
 
 Target *target_read(Db *db, const char *name, Error **error)
 {
-    g_autoptr(PGresult) result = target_query(db, SQL_TABLE_COLUMNS, name, error);
+    g_autoptr(PGresult) result = query_columns(db, name, error);
 
     if (!result)
         return NULL;

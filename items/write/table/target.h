@@ -32,9 +32,6 @@ char *target_sql_name(const char *name);
 /* The ways to read that name, quoted for SQL, the best first: a new list of three texts. */
 json_t *target_name_readings(const char *name);
 
-/* Runs a statement that takes those three as its parameters. */
-PGresult *target_query(Db *db, const char *sql, const char *name, Error **error);
-
 /* `name` is read as in SQL, and failing that as it is spelled. No such table is ERROR_USAGE. */
 Target *target_read(Db *db, const char *name, Error **error);
 void target_free(Target *target);
