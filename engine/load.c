@@ -3,6 +3,7 @@
 #include "engine/planner.h"
 #include "engine/provenance/basis.h"
 #include "engine/range.h"
+#include "engine/replay.h"
 #include "partition/ranges.h"
 
 static bool complete(Target *target, int64_t skipped, Error **error)
@@ -30,12 +31,11 @@ static bool publish(Work *work, Target *target, Error **error)
     const WriterType *writer = (const WriterType *)registry_find(ROLE_WRITER, work->settings->write, NULL);
     Env env = work_env(work, work->settings->write, json_object_get(lease->plan, "writer"));
     g_autoptr(json_t) contexts = work->ledger->list(work->ledger, lease, LIST_PARTS, error);
-    g_autoptr(json_t) earlier = contexts ? target_take(target, REMOTE_WHOLE_STEP, error) : NULL;
     g_autoptr(Error) cause = NULL;
 
-    if (!earlier)
+    if (!contexts || !target_take(target, REMOTE_WHOLE_STEP, error))
         return false;
-    const json_t *published = json_object_iter_value(json_object_iter(earlier));
+    const json_t *published = target_unreported(target);
 
     if (published ? !target_finish_again(target, published, error)
                   : !(target_begin(target, error) && publish_states(writer, &env, contexts, error) &&
@@ -44,23 +44,6 @@ static bool publish(Work *work, Target *target, Error **error)
     if (!writer->discard(&env, &cause))
         log_warn("the step is complete, but what it staged could not be removed: %s", cause->message);
     return true;
-}
-
-/* Before an earlier attempt is judged, the repository must know all that another database committed for it.
- * If that includes publishing, the step is as good as complete. */
-static bool catch_up(Work *work, Target *target, Error **error)
-{
-    g_autoptr(json_t) entries = target_take(target, REMOTE_ALL_PARTS, error);
-    const char *part;
-    json_t *entry;
-
-    json_object_foreach (entries, part, entry) {
-        if (strcmp(part, DB_LONG(REMOTE_WHOLE_STEP)) == 0)
-            work->lease->phase = PHASE_PUBLISH;
-        else if (!work->ledger->record(work->ledger, work->lease, entry, RECORD_REPLAY, error))
-            return false;
-    }
-    return entries != NULL;
 }
 
 bool load_run(Work *work, Error **error)
@@ -73,7 +56,7 @@ bool load_run(Work *work, Error **error)
     if (!basis_check_earlier_steps(work, error) ||
         !target_open(&target, work, ROLE_WRITER, work->settings->write, error))
         return false;
-    if (lease->phase == PHASE_START && !catch_up(work, &target, error))
+    if (lease->phase == PHASE_START && !replay_load(&target, error))
         return false;
     if (planned_before && !basis_check_storage(work, error))
         return false;

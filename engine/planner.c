@@ -6,6 +6,7 @@
 #include "engine/provenance/relocate.h"
 #include "engine/provenance/selection.h"
 #include "engine/provenance/tables.h"
+#include "engine/replay.h"
 #include "items/write/tables.h"
 #include "partition/ranges.h"
 
@@ -85,16 +86,10 @@ static bool starts_afresh(const Planner *planner)
            (item_traits(ROLE_WRITER, planner->work->settings->write) & TRAIT_OVERWRITES);
 }
 
-/* The new load's id depends only on the step execution, so planning again after a crash
- * reuses its staging. */
 static void forget_earlier(Planner *planner)
 {
-    const Lease *lease = planner->work->lease;
-    g_autofree char *seed = g_strdup_printf("%s %" PRId64, lease->load_id, lease->step_id);
-    g_autofree char *id = g_compute_checksum_for_string(G_CHECKSUM_MD5, seed, -1);
-
     planner->replaced = g_steal_pointer(&planner->earlier);
-    g_strlcpy(planner->load_id, id, sizeof planner->load_id);
+    replay_next_load_id(planner->load_id);
     if (ranges_have_begun(planner->earlier_parts) && !planner->work->start_over) {
         Env env = planning_env(planner, NULL, "writer");
 
@@ -236,9 +231,14 @@ bool planner_run(Work *work, Target *target, Error **error)
 
     planner.earlier = json_deep_copy(work->lease->plan);
     g_strlcpy(planner.load_id, work->lease->load_id, sizeof planner.load_id);
-    if (!survey_input(&planner, error) || !prepare_writer(&planner, target, error))
+    if (!survey_input(&planner, error) ||
+        !replay_choose_load(target, planner.load_id, planner.earlier != NULL, error) ||
+        !prepare_writer(&planner, target, error))
         return false;
     g_autoptr(json_t) ranges = choose_ranges(&planner, &stretches, error);
 
-    return ranges && store(&planner, ranges, stretches, error);
+    return ranges &&
+           replay_check_plan(target, planner.plan, ranges, planner.earlier ? planner.earlier_parts : NULL,
+                             error) &&
+           store(&planner, ranges, stretches, error);
 }

@@ -3,7 +3,7 @@
  *
  * A plan is an object. "reader" and "writer" are those items' own notes; "read", "process" and "write" are
  * the settings that it was made for; "fields" lists the input's; "publishes" and "staged" are as the writer
- * said; "loaded" is what was committed before the input changed. */
+ * said; "loaded" is what was committed before the input changed; for "settled", see replay.h. */
 #pragma once
 
 #include "engine/target.h"

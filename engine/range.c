@@ -1,9 +1,11 @@
 #include "engine/range.h"
 
 #include "core/metrics.h"
+#include "engine/chain.h"
 #include "engine/feeder.h"
 #include "engine/isolate.h"
 #include "engine/provenance/runs.h"
+#include "engine/replay.h"
 #include "partition/ranges.h"
 
 /* Described, a reject takes ten times the memory that it takes in its chunk. */
@@ -36,32 +38,6 @@ static void range_clear(Range *range)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Range, range_clear)
 
-static void adopt(Lease *lease, const Checkpoint *checkpoint)
-{
-    Counts counts = counts_from_json(json_object_get(checkpoint, "counts"));
-
-    json_decref(lease->context);
-    lease->context = json_incref(json_object_get(checkpoint, "context"));
-    lease->serial = context_long(checkpoint, "serial", 0);
-    lease->own_skipped += counts_skipped(&counts);
-}
-
-/* Another database may have committed a chunk that the repository never heard of. */
-static bool catch_up(Work *work, Target *target, Error **error)
-{
-    Lease *lease = work->lease;
-    g_autoptr(json_t) entries = target_take(target, lease->part, error);
-    const Checkpoint *checkpoint = json_object_get(entries, DB_LONG(lease->part));
-
-    if (context_long(checkpoint, "step", 0) != lease->step_id ||
-        context_long(checkpoint, "serial", 0) <= lease->serial)
-        return entries != NULL;
-    if (!work->ledger->record(work->ledger, lease, checkpoint, RECORD_REPLAY, error))
-        return false;
-    adopt(lease, checkpoint);
-    return true;
-}
-
 static bool commit(Range *range, const Batch *batch, Error **error)
 {
     Lease *lease = range->work->lease;
@@ -76,11 +52,12 @@ static bool commit(Range *range, const Batch *batch, Error **error)
                   counts_to_json(&range->counts), "effects", effects_to_json(effects), "stretches",
                   range->stretches, "rejects", range->rejects);
 
+    chain_link(range->target, checkpoint);
     if (!target_record(range->target, checkpoint, error) ||
         !skips_check_total(&range->skips, range->rejects, lease->skipped, error) ||
         !target_commit(range->target, checkpoint, error))
         return false;
-    adopt(lease, checkpoint);
+    lease_advance(lease, checkpoint);
     metrics_count_chunk(lease->job, &range->counts, g_get_monotonic_time() - range->began_us);
     range->began_us = 0;
     range->counts = (Counts){0};
@@ -151,7 +128,7 @@ bool range_run(Work *work, Target *target, Error **error)
     const StepSettings *settings = work->settings;
     const json_t *plan = work->lease->plan;
 
-    if (!catch_up(work, target, error))
+    if (!replay_range(target, error))
         return false;
     if (range_is_done(work->lease->context))
         return true;

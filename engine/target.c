@@ -22,6 +22,8 @@ bool target_open(Target *target, Work *work, Role role, const Context *settings,
 
 void target_close(Target *target)
 {
+    g_clear_pointer(&target->entries, json_decref);
+    g_clear_pointer(&target->unreplayed, json_decref);
     if (!target->db)
         return;
     host_unwatch(target->work->host, target->db);
@@ -31,20 +33,55 @@ void target_close(Target *target)
     target->db = NULL;
 }
 
-json_t *target_take(Target *target, int part, Error **error)
+/* A successor's fence may have expired, and a later epoch may be one that the repository has lost. So the
+ * repository says whose the work is. */
+bool target_take(Target *target, int part, Error **error)
 {
-    Ledger *ledger = target->work->ledger;
+    const Lease *lease = target->work->lease;
+    int64_t latest;
 
     if (!target->remote.db)
-        return json_object();
+        return true;
     target->remote.part = part;
-    g_autoptr(json_t) entries = remote_take(&target->remote, error);
+    json_decref(target->entries);
+    target->entries = remote_take(&target->remote, &latest, error);
+    if (!target->entries)
+        return false;
+    g_autoptr(json_t) answer = repo_call(target->work->ledger->repo, "confirm",
+                                         json_pack("{sI sI sI}", "work", (json_int_t)lease->work_id, "epoch",
+                                                   (json_int_t)lease->epoch, "latest", (json_int_t)latest),
+                                         CALL_PLAIN, error);
 
-    /* A successor that has finished leaves no fence there, so the repository must confirm that
-     * none has come. */
-    return entries && ledger->begin(ledger, target->work->lease, error) && ledger->commit(ledger, error)
-               ? g_steal_pointer(&entries)
-               : NULL;
+    g_strlcpy(target->launched, context_string_or(answer, "launched", ""), sizeof target->launched);
+    target->completions = context_long(answer, "completions", 0);
+    return answer &&
+           (latest == lease->epoch ||
+            error_set(error, ERROR_FENCED,
+                      "the repository has lost commits that the target has, so this claim is out of date"));
+}
+
+static const json_t *last_ending(const Target *target)
+{
+    return json_object_get(target->entries, DB_LONG(REMOTE_WHOLE_STEP));
+}
+
+const json_t *target_unreported(const Target *target)
+{
+    const json_t *entry = last_ending(target);
+
+    return context_long(entry, "completions", 0) >= target->completions ? entry : NULL;
+}
+
+bool target_owns(const Target *target, const json_t *entry)
+{
+    return strcmp(context_string_or(entry, "launched", target->launched), target->launched) == 0;
+}
+
+void target_sign(const Target *target, json_t *entry, int64_t number)
+{
+    context_set_long(entry, "number", number);
+    context_set_long(entry, "execution", target->work->lease->execution_id);
+    context_set_string(entry, "launched", target->launched);
 }
 
 static bool shares_ledger(const Target *target)
@@ -147,11 +184,8 @@ static bool report(Target *target, const Ending *ending, Error **error)
         host_unwatch(work->host, target->db);
     if (!work->ledger->finish(work->ledger, work->lease, &result, error))
         return false;
-    if (target->remote.db) {
-        if (!work->lease->partition)
-            target->remote.part = REMOTE_ALL_PARTS;
-        remote_forget(&target->remote, NULL);
-    }
+    if (target->remote.db && !work->lease->partition)
+        remote_end(&target->remote, NULL);
     return true;
 }
 
@@ -159,6 +193,8 @@ bool target_finish(Target *target, const Ending *ending, Error **error)
 {
     g_autoptr(json_t) entry = ending_to_json(ending);
 
+    target_sign(target, entry, context_long(last_ending(target), "number", 0) + 1);
+    context_set_long(entry, "completions", target->completions);
     context_set_long(entry, "written", target->work->result->written);
     json_object_set_new(entry, "effects", effects_to_json(&target->work->host->effects));
     json_object_set(entry, "exported", target->work->host->exported);

@@ -1,7 +1,7 @@
 /* The transaction that an item's effects share with their record in the ledger.
  *
  * In the repository's database that is one transaction. Another database commits first, together with a copy
- * of the record; if the repository's commit is then lost, the next owner finds the copy and replays it. */
+ * of the record; if the repository's commit is then lost, the next owner replays the copy: see replay.h. */
 #pragma once
 
 #include "engine/work.h"
@@ -13,6 +13,14 @@ typedef struct {
     bool separate; /* it is not the ledger's */
     Remote remote; /* its `db` is set if a copy of each record is kept there */
     bool open;     /* a transaction is */
+
+    /* Set by target_take, if a copy is kept. */
+    json_t *entries;     /* the last of each part that was taken, by part */
+    char launched[32];   /* when the instance was, by which one that the repository has lost is told from this
+                            one */
+    int64_t completions; /* how often the load has completed, as far as the repository knows */
+    json_t
+        *unreplayed; /* before planning: the first entry of each range that fits no plan in the repository */
 } Target;
 
 /* `role` and `settings` are those of a writer or a task. */
@@ -21,8 +29,17 @@ void target_close(Target *target);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Target, target_close)
 
 /* Takes a part over in another database: see remote_take. Later transactions are about that part. Without
- * another database the result is empty. */
-json_t *target_take(Target *target, int part, Error **error);
+ * another database it does nothing. */
+bool target_take(Target *target, int part, Error **error);
+
+/* After target_take: what target_finish left there, if the repository has not heard of it. Else NULL. */
+const json_t *target_unreported(const Target *target);
+
+/* Whether an entry is of this instance, rather than of an earlier launch that the repository has lost. */
+bool target_owns(const Target *target, const json_t *entry);
+
+/* Notes in an entry whose it is. */
+void target_sign(const Target *target, json_t *entry, int64_t number);
 
 bool target_begin(Target *target, Error **error);
 

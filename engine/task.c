@@ -1,7 +1,7 @@
 /* A task step. */
 #include "engine/provenance/basis.h"
 #include "engine/provenance/taken.h"
-#include "engine/target.h"
+#include "engine/replay.h"
 
 /* A task that fails may still name its exit code, for the flow to route on. */
 static bool fail(Work *work, const TaskResult *result, Error **cause, Error **error)
@@ -24,11 +24,13 @@ bool task_run(Work *work, Error **error)
             "job, or mark the task \"idempotent\" if it is safe to run twice");
     if (!basis_check_earlier_steps(work, error) || !target_open(&target, work, ROLE_TASK, settings, error))
         return false;
-    g_autoptr(json_t) earlier = target_take(&target, REMOTE_WHOLE_STEP, error);
+    const json_t *done;
 
-    if (json_object_size(earlier) > 0)
-        return target_finish_again(&target, json_object_iter_value(json_object_iter(earlier)), error);
-    if (!earlier || !target_begin(&target, error))
+    if (!replay_task(&target, &done, error))
+        return false;
+    if (done)
+        return target_finish_again(&target, done, error);
+    if (!target_begin(&target, error))
         return false;
 
     g_autoptr(Context) plan = json_object();

@@ -57,6 +57,16 @@ Lease *lease_new(json_t *document, json_t *plan)
     return lease;
 }
 
+void lease_advance(Lease *lease, const Checkpoint *checkpoint)
+{
+    Counts counts = counts_from_json(json_object_get(checkpoint, "counts"));
+
+    json_decref(lease->context);
+    lease->context = json_incref(json_object_get(checkpoint, "context"));
+    lease->serial++;
+    lease->own_skipped += counts_skipped(&counts);
+}
+
 void lease_free(Lease *lease)
 {
     g_ptr_array_unref(lease->parameters);

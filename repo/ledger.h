@@ -82,6 +82,9 @@ typedef struct {
 typedef json_t Checkpoint;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Checkpoint, json_decref)
 
+/* Moves a lease to a checkpoint that was recorded for it. */
+void lease_advance(Lease *lease, const Checkpoint *checkpoint);
+
 typedef enum {
     RECORD_COMMIT,  /* and commit */
     RECORD_HOLD,    /* the caller commits or resets */

@@ -226,8 +226,11 @@ static bool decline(Ledger *ledger, const Lease *lease, bool *left, Error **erro
     return answer != NULL;
 }
 
+/* The connection may come back to a server that has lost commits, and gives a known plan's epoch to another.
+ */
 static void reset(Ledger *ledger)
 {
+    remember_plan((PostgresLedger *)ledger, NULL, 0);
     repo_reset(ledger->repo);
 }
 

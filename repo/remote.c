@@ -18,16 +18,16 @@ static bool run(const Remote *remote, const char *sql, DbArgs args, Error **erro
 
 static bool ensure_table(const Remote *remote, Error **error)
 {
-    static const char SURVEY[] =
-        "SELECT to_regclass('tranche.tranche_remote') IS NOT NULL, to_regnamespace('tranche') IS NOT NULL";
-    g_autoptr(PGresult) found = query(remote, SURVEY, DB_NO_ARGS, error);
+    g_autoptr(PGresult) found = query(remote, SQL_REMOTE_SURVEY, DB_NO_ARGS, error);
 
     if (!found || db_bool(found, 0, 0))
         return found != NULL;
+    g_autofree char *tables = repo_sql(&(RepoSettings){.schema = remote->schema}, SQL_REMOTE_TABLE);
+
     if (db_exec(remote->db, "BEGIN; SELECT pg_advisory_xact_lock(hashtextextended('tranche remote', 0))",
                 error) &&
         (db_bool(found, 0, 1) || run(remote, "CREATE SCHEMA IF NOT EXISTS tranche", DB_NO_ARGS, error)) &&
-        run(remote, SQL_REMOTE_TABLE, DB_NO_ARGS, error) && db_commit(remote->db, error))
+        db_exec(remote->db, tables, error) && db_commit(remote->db, error))
         return true;
     error_prefix(error,
                  "writing to another database needs a schema \"%s\" there in which to keep checkpoints: ",
@@ -35,7 +35,7 @@ static bool ensure_table(const Remote *remote, Error **error)
     return false;
 }
 
-json_t *remote_take(const Remote *remote, Error **error)
+json_t *remote_take(const Remote *remote, int64_t *latest, Error **error)
 {
     const char *number = DB_LONG(remote->part);
     const char *part = remote->part == REMOTE_ALL_PARTS ? NULL : number;
@@ -47,11 +47,33 @@ json_t *remote_take(const Remote *remote, Error **error)
     g_autoptr(PGresult) rows = query(remote, SQL_REMOTE_TAKE, args, error);
     json_t *entries = rows ? json_object() : NULL;
 
+    *latest = remote->epoch;
     for (int row = 0; row < PQntuples(rows); row++) {
+        *latest = MAX(*latest, db_long(rows, row, 2));
         if (db_text(rows, row, 1))
             json_object_set_new(entries, db_text(rows, row, 0), json_loads(db_text(rows, row, 1), 0, NULL));
     }
     return entries;
+}
+
+json_t *remote_next(const Remote *remote, int part, int64_t after, json_t *last, Error **error)
+{
+    g_autoptr(PGresult) row =
+        query(remote, SQL_REMOTE_NEXT, DB_ARGS(remote->load_id, DB_LONG(part), DB_LONG(after)), error);
+
+    if (PQntuples(row) == 0)
+        return row ? json_incref(last) : NULL;
+    return json_parse(db_text(row, 0, 0), (size_t)PQgetlength(row, 0, 0), error);
+}
+
+bool remote_knows(const Remote *remote, const char *load_id, bool *taken, bool *committed, Error **error)
+{
+    g_autoptr(PGresult) row =
+        ensure_table(remote, error) ? query(remote, SQL_REMOTE_KNOWN, DB_ARGS(load_id), error) : NULL;
+
+    *taken = row && db_bool(row, 0, 0);
+    *committed = row && db_bool(row, 0, 1);
+    return row != NULL;
 }
 
 bool remote_enter(const Remote *remote, Error **error)
@@ -62,18 +84,16 @@ bool remote_enter(const Remote *remote, Error **error)
 bool remote_store(const Remote *remote, const json_t *entry, Error **error)
 {
     g_autofree char *text = json_format(entry);
-    g_autoptr(PGresult) result =
-        query(remote, SQL_REMOTE_STORE,
-              DB_ARGS(remote->load_id, DB_LONG(remote->part), DB_LONG(remote->epoch), text), error);
+    g_autoptr(PGresult) result = query(remote, SQL_REMOTE_STORE,
+                                       DB_ARGS(remote->load_id, DB_LONG(remote->part), DB_LONG(remote->epoch),
+                                               DB_LONG(context_long(entry, "number", 0)), text),
+                                       error);
 
     return result && (strcmp(PQcmdTuples(result), "1") == 0 ||
                       error_set(error, ERROR_FENCED, "the work has been taken over"));
 }
 
-bool remote_forget(const Remote *remote, Error **error)
+bool remote_end(const Remote *remote, Error **error)
 {
-    const char *number = DB_LONG(remote->part);
-
-    return run(remote, SQL_REMOTE_FORGET,
-               DB_ARGS(remote->load_id, remote->part == REMOTE_ALL_PARTS ? NULL : number), error);
+    return run(remote, SQL_REMOTE_END, DB_ARGS(remote->load_id), error);
 }

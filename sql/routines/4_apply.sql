@@ -16,9 +16,10 @@ BEGIN
         step := change ->> 'step';
         CASE change ->> 'action'
         WHEN 'start' THEN
-            load := gen_random_uuid();
             IF step <> 0 THEN
                 SELECT load_id INTO load FROM tranche_step WHERE step_execution_id = step;
+            ELSE
+                load := tranche_new_load_id(own.job_instance_id, change ->> 'name');
             END IF;
             step := tranche_add_step(own.job_execution_id, change ->> 'name', '{}');
             INSERT INTO tranche_step (step_execution_id, job_instance_id, load_id, after_failure)

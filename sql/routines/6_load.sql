@@ -170,7 +170,8 @@ BEGIN
 END $$;
 
 -- Moves a step's checkpoint, in the transaction that holds the chunk's rows. It raises unless the caller owns
--- the work and the checkpoint is the next one; a "replay" of one that is already stored does nothing.
+-- the work and the checkpoint is the next one; a "replay" of one that is already stored does nothing. One that
+-- names its "part" is known to be that range's next, and goes to whichever step execution has the range now.
 CREATE OR REPLACE FUNCTION tranche.tranche_record(p jsonb) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = tranche, pg_temp AS $$
 DECLARE
@@ -181,9 +182,16 @@ DECLARE
     load uuid;
     skips bigint;
     total bigint;
+    next bigint := c ->> 'serial';
+    manager bigint;
 BEGIN
+    IF (p ->> 'replay')::boolean AND c ? 'part' THEN
+        SELECT parts[(c ->> 'part')::integer + 1] INTO step FROM tranche_load
+        WHERE load_id = (SELECT load_id FROM tranche_step WHERE step_execution_id = work.step_execution_id);
+        SELECT serial + 1, parent_id INTO next, manager FROM tranche_step WHERE step_execution_id = step;
+    END IF;
     UPDATE tranche_step SET serial = serial + 1, effects = tranche_add_effects(effects, c -> 'effects')
-    WHERE step_execution_id = step AND serial = (c ->> 'serial')::bigint - 1 RETURNING load_id INTO load;
+    WHERE step_execution_id = step AND serial = next - 1 RETURNING load_id INTO load;
     IF NOT FOUND AND (p ->> 'replay')::boolean THEN
         RETURN '{}';
     ELSIF NOT FOUND THEN
@@ -200,6 +208,9 @@ BEGIN
         rollback_count = rollback_count + (n -> 'rollback_count')::bigint,
         version = version + 1, last_updated = tranche_now()
     WHERE step_execution_id = step;
+    IF manager IS NOT NULL AND work.phase = 'start' THEN
+        PERFORM tranche_sum_partitions(manager);
+    END IF;
     PERFORM tranche_set_context(step, c -> 'context');
     PERFORM tranche_add_stretches(load, c -> 'stretches');
 

@@ -1,1 +1,0 @@
-DELETE FROM tranche.tranche_remote WHERE load_id = $1 AND part = coalesce($2, part)
