@@ -5,9 +5,14 @@ static GQuark domain(void)
     return g_quark_from_static_string("tranche");
 }
 
+static GQuark break_domain(void)
+{
+    return g_quark_from_static_string("tranche-break");
+}
+
 ErrorKind error_kind(const Error *error)
 {
-    return error->domain == domain() ? (ErrorKind)error->code : ERROR_FAILED;
+    return error->domain == domain() || error_is_break(error) ? (ErrorKind)error->code : ERROR_FAILED;
 }
 
 static char *format_valid(const char *format, va_list args)
@@ -43,6 +48,19 @@ void error_reclassify(Error **error, ErrorKind kind)
         (*error)->domain = domain();
         (*error)->code = (int)kind;
     }
+}
+
+void error_mark_break(Error **error)
+{
+    if (error && *error) {
+        (*error)->domain = break_domain();
+        (*error)->code = ERROR_DISCONNECTED;
+    }
+}
+
+bool error_is_break(const Error *error)
+{
+    return error && error->domain == break_domain();
 }
 
 bool error_pass(Error **error, Error **cause)

@@ -18,5 +18,10 @@ static inline bool error_is(const Error *error, ErrorKind kind)
 /* Gives *error another kind, where the caller knows better what it means. */
 void error_reclassify(Error **error, ErrorKind kind);
 
+/* A break is an ERROR_DISCONNECTED that says only that one connection has ended. Either the server is away,
+ * as the next try shows, or what was asked of it ends the connection each time. */
+void error_mark_break(Error **error);
+bool error_is_break(const Error *error);
+
 /* Moves *cause into *error. Returns false. */
 bool error_pass(Error **error, Error **cause);

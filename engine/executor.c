@@ -10,27 +10,34 @@
 
 /* Work that loses this many owners without progress is taken to be what kills them. */
 #define MOST_LOSSES 10
+/* The same for connections to servers that are up. */
+#define MOST_BREAKS 5
+/* Work waits for a server a quarter as long as it already has, within these bounds. */
+#define LEAST_WAIT_MS 100
+#define MOST_WAIT_MS 5000
 
 static const Backoff RETRY_BACKOFF = {20, 5000};
+static const Backoff BREAK_BACKOFF = {50, 1000};
 
 struct Executor {
     Ledger *ledger;
     int local_slots;
-    int64_t patience_ms;
 
     /* Of the work in hand, over the claims that it takes to finish it. */
     int64_t work_id, serial;
     int64_t retries, retry_limit;
-    Outage outage;
+    int64_t breaks, patience_ms;
+    bool was_served; /* its servers have answered, so the wait that the lease tells of is over */
+    Outage outage;   /* of the repository */
     WorkResult result;
     Context *exported;
 };
 
-Executor *executor_new(Ledger *ledger, int local_slots, int64_t patience_ms)
+Executor *executor_new(Ledger *ledger, int local_slots)
 {
     Executor *executor = g_new(Executor, 1);
 
-    *executor = (Executor){ledger, local_slots, patience_ms};
+    *executor = (Executor){ledger, local_slots};
     return executor;
 }
 
@@ -38,7 +45,7 @@ static void forget_work(Executor *executor)
 {
     ending_clear(&executor->result.ending);
     json_decref(executor->exported);
-    *executor = (Executor){executor->ledger, executor->local_slots, executor->patience_ms};
+    *executor = (Executor){executor->ledger, executor->local_slots};
 }
 
 void executor_free(Executor *executor)
@@ -91,8 +98,10 @@ static bool carry_out(Work *work, Error **error)
     g_autofree char *message = definition_rename(work->scope->definition, cause->message);
     bool looked_everywhere = unseen && error_is(cause, ERROR_NOT_FOUND);
 
-    return error_set(error, error_kind(cause), "%s%s", message,
-                     looked_everywhere ? "; no worker can see it" : "");
+    error_raise(error, error_kind(cause), "%s%s", message, looked_everywhere ? "; no worker can see it" : "");
+    if (error_is_break(cause))
+        error_mark_break(error);
+    return false;
 }
 
 static bool perform(Executor *executor, Work *work, Error **error)
@@ -128,8 +137,12 @@ static bool perform(Executor *executor, Work *work, Error **error)
     return carry_out(work, error);
 }
 
-static Executed wait_out_outage(Executor *executor, const Error *cause)
+/* After the ledger has failed to end the lease. */
+static Executed keep_lease(Executor *executor, const Error *cause)
 {
+    executor->ledger->reset(executor->ledger);
+    if (error_is(cause, ERROR_FENCED))
+        return (Executed){true};
     int64_t wait_ms = outage_failed(&executor->outage, cause);
 
     return (Executed){.wait_ms = wait_ms,
@@ -145,13 +158,57 @@ static Executed conclude(Executor *executor, const Lease *lease)
     if (executor->result.ending.exit_code ? ledger->finish(ledger, lease, &executor->result, &cause)
                                           : ledger->release(ledger, lease, &cause))
         return (Executed){true};
-    ledger->reset(ledger);
-    return error_is(cause, ERROR_FENCED) ? (Executed){true} : wait_out_outage(executor, cause);
+    return keep_lease(executor, cause);
+}
+
+G_GNUC_PRINTF(3, 4)
+static Executed give_up(Executor *executor, const Lease *lease, const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    g_autofree char *message = g_strdup_vprintf(format, args);
+    va_end(args);
+    executor->result.rollbacks++;
+    ending_set(&executor->result.ending, STATUS_FAILED, NULL, message);
+    return conclude(executor, lease);
+}
+
+/* The next try tells whether the server is away. */
+static Executed handle_break(Executor *executor, const Lease *lease, const Error *cause)
+{
+    executor->was_served = true;
+    if (++executor->breaks >= MOST_BREAKS)
+        return give_up(executor, lease,
+                       "%s; the connection has ended %d times with no progress in between, so look in the "
+                       "server's log for what ends it",
+                       cause->message, MOST_BREAKS);
+    log_warn("%s; connecting again", cause->message);
+    return (Executed){.wait_ms = backoff_ms(BREAK_BACKOFF, executor->breaks)};
+}
+
+static Executed handle_outage(Executor *executor, Lease *lease, const Error *cause)
+{
+    g_autoptr(Error) failure = NULL;
+
+    if (executor->was_served)
+        lease->wait_reason = NULL;
+    int64_t waited_ms = lease_waits_for(lease, cause->message) ? lease->waited_ms : 0;
+    int64_t wait_ms = CLAMP(waited_ms / 4, LEAST_WAIT_MS, MOST_WAIT_MS);
+
+    if (executor->patience_ms > 0 && waited_ms > executor->patience_ms)
+        return give_up(executor, lease, "%s; gave up after %" PRId64 " s, which --patience sets",
+                       cause->message, waited_ms / 1000);
+    lease->breaks = executor->breaks;
+    if (!executor->ledger->postpone(executor->ledger, lease, backoff_ms((Backoff){wait_ms, wait_ms}, 1),
+                                    cause->message, &failure))
+        return keep_lease(executor, failure);
+    return (Executed){true, .postponed = true};
 }
 
 static Executed handle_error(Executor *executor, const Work *work, const Error *cause)
 {
-    const Lease *lease = work->lease;
+    Lease *lease = work->lease;
     Ending *ending = &executor->result.ending;
     /* A statement that we cancelled fails in many ways. */
     ErrorKind kind =
@@ -164,8 +221,9 @@ static Executed handle_error(Executor *executor, const Work *work, const Error *
     }
     if (ending->exit_code)
         return conclude(executor, lease);
-    if (kind == ERROR_DISCONNECTED && !outage_outlasts(&executor->outage, executor->patience_ms))
-        return wait_out_outage(executor, cause);
+    if (kind == ERROR_DISCONNECTED)
+        return error_is_break(cause) ? handle_break(executor, lease, cause)
+                                     : handle_outage(executor, lease, cause);
     if (kind == ERROR_STOPPED) {
         if (lease->stopping || *work->halt == HALT_STOP)
             ending_set(ending, STATUS_STOPPED, NULL, NULL);
@@ -197,19 +255,25 @@ static Executed attempt(Executor *executor, Lease *lease, Host *host, const _Ato
     executor->result.exported = executor->exported = json_incref(host->exported);
     if (perform(executor, &work, &cause))
         return (Executed){true};
-    if (lease->serial != executor->serial)
-        executor->retries = executor->outage.failures = executor->outage.lasting = 0;
+    if (lease->serial != executor->serial) {
+        executor->retries = executor->breaks = executor->outage.failures = executor->outage.lasting = 0;
+        executor->was_served = true;
+    }
     executor->serial = lease->serial;
     return handle_error(executor, &work, cause);
 }
 
-Executed executor_run(Executor *executor, Lease *lease, Host *host, const _Atomic Halt *halt)
+Executed executor_run(Executor *executor, Lease *lease, Host *host, const _Atomic Halt *halt,
+                      int64_t patience_ms)
 {
     if (lease->work_id != executor->work_id) {
         forget_work(executor);
         executor->work_id = lease->work_id;
+        executor->serial = lease->serial;
+        executor->breaks = lease->breaks;
         executor->outage.subject = "the step";
     }
+    executor->patience_ms = patience_ms;
     Executed executed = attempt(executor, lease, host, halt);
 
     if (executed.over)

@@ -13,17 +13,19 @@ typedef enum {
 
 typedef struct Executor Executor;
 
-/* `local_slots` is how many ranges a `run` can load at once. After `patience_ms` of one outage the step
- * fails; 0 waits for ever. */
-Executor *executor_new(Ledger *ledger, int local_slots, int64_t patience_ms);
+/* `local_slots` is how many ranges a `run` can load at once. */
+Executor *executor_new(Ledger *ledger, int local_slots);
 void executor_free(Executor *executor);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Executor, executor_free)
 
 typedef struct {
     bool over; /* the lease has ended; otherwise claim again after `wait_ms` */
     int64_t wait_ms;
+    bool postponed;  /* it has ended because a server is away */
     bool misdefined; /* the step failed because the job or its parameters are wrong */
     Error *fault;    /* why the repository keeps refusing to end the lease, or NULL; the caller frees it */
 } Executed;
 
-Executed executor_run(Executor *executor, Lease *lease, Host *host, const _Atomic Halt *halt);
+/* After `patience_ms` of waiting for one server the step fails; 0 waits for ever. */
+Executed executor_run(Executor *executor, Lease *lease, Host *host, const _Atomic Halt *halt,
+                      int64_t patience_ms);

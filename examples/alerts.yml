@@ -36,6 +36,12 @@ groups:
         annotations:
           summary: "Work has waited {{ $value | humanizeDuration }} for a slot; add workers or slots."
 
+      - alert: TrancheWorkPostponed
+        expr: max(tranche_postponed_age_seconds) > 900
+        labels: { severity: warning }
+        annotations:
+          summary: "Work has been postponed for {{ $value | humanizeDuration }}; `tranche status` says what it waits for."
+
       - alert: TrancheOutboxLags
         expr: max(tranche_outbox_lag_seconds) > 120
         labels: { severity: warning }

@@ -1,6 +1,7 @@
 #include "items/host.h"
 
 #include "items/read/record_starts.h"
+#include "repo/breaker.h"
 
 const Setting CONNECTION_SETTINGS[] = {
     {"connection", SETTING_NAME,
@@ -47,11 +48,11 @@ void host_name_file(Host *host, const char *location, const char *path)
     host->file_path = g_strdup(path);
 }
 
-Db *host_open(const Host *host, const char *connection, Error **error)
+static Db *open_for(const Host *host, const char *connection, DbUse use, Error **error)
 {
     if (!connection) {
         if (host->default_db)
-            return db_open(host->default_db, error);
+            return breaker_open(host->default_db, use, error);
         error_raise(error, ERROR_USAGE, "this step needs a database; pass --db or set TRANCHE_DB");
         return NULL;
     }
@@ -65,11 +66,16 @@ Db *host_open(const Host *host, const char *connection, Error **error)
                     connection, variable);
         return NULL;
     }
-    Db *db = db_open(conninfo, error);
+    Db *db = breaker_open(conninfo, use, error);
 
     if (!db)
         error_prefix(error, "connection \"%s\": ", connection);
     return db;
+}
+
+Db *host_open(const Host *host, const char *connection, Error **error)
+{
+    return open_for(host, connection, DB_WRITING, error);
 }
 
 void host_watch(Host *host, Db *db)
@@ -84,6 +90,7 @@ void host_unwatch(Host *host, Db *db)
     g_mutex_lock(&host->lock);
     g_ptr_array_remove_fast(host->connections, db);
     g_mutex_unlock(&host->lock);
+    db_await_cancel(db);
 }
 
 static void cancel_all_but(Host *host, const Db *spared)
@@ -113,9 +120,9 @@ Db *env_transaction(const Env *env)
     return env->host->transaction;
 }
 
-Db *env_connect(const Env *env, Error **error)
+Db *env_connect(const Env *env, DbUse use, Error **error)
 {
-    Db *db = host_open(env->host, context_string(env->settings, "connection"), error);
+    Db *db = open_for(env->host, context_string(env->settings, "connection"), use, error);
 
     if (db)
         host_watch(env->host, db);

@@ -21,7 +21,7 @@ extern const Setting CONNECTION_SETTINGS[];
 Db *env_transaction(const Env *env);
 
 /* A connection of the item's own to its `connection`, whose statements a stop cancels. */
-Db *env_connect(const Env *env, Error **error);
+Db *env_connect(const Env *env, DbUse use, Error **error);
 void env_disconnect(const Env *env, Db *db);
 
 struct Ranges {

@@ -1,109 +1,59 @@
 #include "repo/db.h"
 
+#include "repo/cancel.h"
+#include "repo/session.h"
+#include "repo/watchdog.h"
+
 #include <inttypes.h>
+#include <sys/socket.h>
 
 struct Db {
     PGconn *conn;
-    PGcancel *cancel;
+    DbUse use;
+    Session session;
+    Canceller *canceller;
+    Watch *watch;
+    bool spent; /* it may still answer, but a new connection must take its place */
 };
-
-/* The server must notice a vanished client, or its locks would outlive it by hours. Other databases, files
- * and Kafka's offsets follow a commit, so it must be durable whatever the role's default. */
-static const char SESSION_SETUP[] =
-    "SET DateStyle = ISO; SET IntervalStyle = postgres; SET extra_float_digits = 3; "
-    "SET standard_conforming_strings = on; SET default_transaction_isolation = 'read committed'; "
-    "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3; "
-    "SELECT set_config('synchronous_commit', 'on', false) "
-    "WHERE current_setting('synchronous_commit') IN ('off', 'local'); "
-    "SET client_connection_check_interval = 1000";
 
 static const struct {
     const char *prefix;
     ErrorKind kind;
 } SQLSTATE_KINDS[] = {
-    {"08P01", ERROR_FAILED},       /* protocol violation */
-    {"08", ERROR_DISCONNECTED},    /* connection exception */
-    {"57P0", ERROR_DISCONNECTED},  /* shutting down, starting up, terminated */
-    {"25P03", ERROR_DISCONNECTED}, /* idle in a transaction for too long */
-    {"25006", ERROR_DISCONNECTED}, /* a demoted primary */
-    {"40001", ERROR_TRANSIENT},    /* serialization failure */
-    {"40P01", ERROR_TRANSIENT},    /* deadlock */
-    {"55P03", ERROR_TRANSIENT},    /* lock time-out */
-    {"TR001", ERROR_FENCED},       /* raised by the repository's fence */
-    {"TR002", ERROR_TRANSIENT},    /* a decision was made on a state that has since changed */
+    {"08P01", ERROR_FAILED},      /* protocol violation */
+    {"08", ERROR_DISCONNECTED},   /* connection exception */
+    {"57P0", ERROR_DISCONNECTED}, /* shutting down, starting up, terminated */
+    {"40001", ERROR_TRANSIENT},   /* serialization failure */
+    {"40P01", ERROR_TRANSIENT},   /* deadlock */
+    {"55P03", ERROR_TRANSIENT},   /* lock time-out */
+    {"TR001", ERROR_FENCED},      /* raised by the repository's fence */
+    {"TR002", ERROR_TRANSIENT},   /* a decision was made on a state that has since changed */
 };
 
-/* libpq's message on one line. */
-static char *connection_message(const PGconn *conn)
+Db *db_open_for(const char *conninfo, DbUse use, Error **error)
 {
-    g_auto(GStrv) lines = g_strsplit(PQerrorMessage(conn), "\n", 2);
+    g_autoptr(PGconn) conn = connect_open(conninfo, use == DB_WRITING, error);
+    Session session;
 
-    return g_strdup(lines[0] ? g_strstrip(lines[0]) : "the connection was lost");
-}
+    if (!conn || !session_start(&session, conn, conninfo, use == DB_WRITING, error))
+        return NULL;
+    Db *db = g_new(Db, 1);
 
-static void ignore_notice(void *unused G_GNUC_UNUSED, const char *message G_GNUC_UNUSED)
-{
-}
-
-/* libpq quotes the parts of a string that it cannot parse, and those may be a password. */
-static bool check_conninfo(const char *conninfo, Error **error)
-{
-    if (!strchr(conninfo, '=') && !strstr(conninfo, "://") && !g_pattern_match_simple("*:*@*", conninfo))
-        return true;
-    PQconninfoOption *options = PQconninfoParse(conninfo, NULL);
-    bool valid = options != NULL;
-
-    for (const PQconninfoOption *option = options; valid && option->keyword; option++) {
-        /* Without a space before it, the password is part of a value that errors quote. */
-        if (option->val && !strstr(option->keyword, "password") &&
-            g_regex_match_simple("[;,&]password=", option->val, G_REGEX_CASELESS | G_REGEX_RAW, 0))
-            valid = false;
-        /* A raw "@" or "/" in a URL's password moves the rest of it into one of these. */
-        else if (option->val && strcmp(option->keyword, "host") == 0)
-            valid = !strchr(option->val + (option->val[0] == '@'), '@');
-        else if (option->val && strcmp(option->keyword, "port") == 0)
-            valid = option->val[strspn(option->val, "0123456789,")] == '\0';
-    }
-    PQconninfoFree(options);
-    return valid || error_set(error, ERROR_USAGE,
-                              "the connection string is not valid; write postgresql://USER@HOST/NAME, with "
-                              "special characters percent-encoded, or \"host=HOST dbname=NAME\"");
+    *db = (Db){conn, use, session, canceller_new(conn), watch_open(PQsocket(conn))};
+    conn = NULL;
+    return db;
 }
 
 Db *db_open(const char *conninfo, Error **error)
 {
-    /* What stands before dbname is a default that the string may override; what follows it is fixed. */
-    static const char *const keys[] = {
-        "fallback_application_name", "connect_timeout", "keepalives_idle", "keepalives_interval",
-        "keepalives_count",          "dbname",          "client_encoding", NULL};
-    const char *const values[] = {"tranche", "10", "10", "5", "3", conninfo, "UTF8", NULL};
-
-    if (!check_conninfo(conninfo, error))
-        return NULL;
-    g_autoptr(Db) db = g_new0(Db, 1);
-
-    db->conn = PQconnectdbParams(keys, values, 1);
-    if (PQstatus(db->conn) != CONNECTION_OK) {
-        g_autofree char *message = connection_message(db->conn);
-        /* A failed connection has no SQLSTATE. The server may have come up since, so its word counts only
-         * if it named one of the lasting reasons. */
-        bool lasting = PQconnectionNeedsPassword(db->conn) || strstr(message, "authentication") ||
-                       strstr(message, "does not exist") || strstr(message, "pg_hba.conf") ||
-                       strstr(message, "permission denied") || strstr(message, "not permitted");
-
-        error_raise(error, lasting ? ERROR_FAILED : ERROR_DISCONNECTED, "cannot connect to PostgreSQL: %s",
-                    message);
-        return NULL;
-    }
-    db->cancel = PQgetCancel(db->conn);
-    PQsetNoticeProcessor(db->conn, ignore_notice, NULL);
-    return db_exec(db, SESSION_SETUP, error) ? g_steal_pointer(&db) : NULL;
+    return db_open_for(conninfo, DB_WRITING, error);
 }
 
 void db_close(Db *db)
 {
-    PQfreeCancel(db->cancel);
+    canceller_free(db->canceller);
     PQfinish(db->conn);
+    watch_close(db->watch);
     g_free(db);
 }
 
@@ -121,6 +71,43 @@ static ErrorKind kind_of(const char *sqlstate)
     return ERROR_FAILED;
 }
 
+static bool server_says(const Db *db, const char *setting)
+{
+    return g_strcmp0(PQparameterStatus(db->conn, setting), "on") == 0;
+}
+
+/* As opposed to a transaction that was begun READ ONLY. */
+static bool refuses_writes(const Db *db)
+{
+    return db->use == DB_WRITING &&
+           (server_says(db, "in_hot_standby") || server_says(db, "default_transaction_read_only"));
+}
+
+/* A pooler reports a lost server as a protocol violation, but names no place in the server's source. */
+static bool ends_session(const PGresult *result, const char *sqlstate)
+{
+    const char *severity = PQresultErrorField(result, PG_DIAG_SEVERITY_NONLOCALIZED);
+
+    return (severity && strcmp(severity, "ERROR") != 0) ||
+           (strcmp(sqlstate, "08P01") == 0 && !PQresultErrorField(result, PG_DIAG_SOURCE_FILE));
+}
+
+/* Without a SQLSTATE it is libpq that speaks, and it may not have marked the connection as bad yet. */
+static bool raise_client_error(Db *db, Error **error)
+{
+    g_autofree char *message = connect_message(db->conn);
+
+    if (watch_has_struck(db->watch))
+        error_raise(error, ERROR_FAILED, "PostgreSQL: %s:%s has been silent for %d s", PQhost(db->conn),
+                    PQport(db->conn), WATCHDOG_SILENCE_S);
+    else
+        error_raise(error, ERROR_FAILED, "PostgreSQL: %s", message);
+    db->spent |= !PQconsumeInput(db->conn) || PQstatus(db->conn) != CONNECTION_OK;
+    if (db->spent)
+        error_mark_break(error);
+    return false;
+}
+
 bool db_check(Db *db, const PGresult *result, Error **error)
 {
     ExecStatusType status = PQresultStatus(result);
@@ -131,16 +118,21 @@ bool db_check(Db *db, const PGresult *result, Error **error)
     const char *sqlstate = PQresultErrorField(result, PG_DIAG_SQLSTATE);
     const char *detail = PQresultErrorField(result, PG_DIAG_MESSAGE_DETAIL);
 
-    /* Without a SQLSTATE it is libpq that speaks, and it may not have marked the connection as bad yet. */
-    if (!sqlstate || PQstatus(db->conn) == CONNECTION_BAD) {
-        g_autofree char *message = connection_message(db->conn);
-        bool alive = PQconsumeInput(db->conn) && PQstatus(db->conn) == CONNECTION_OK;
+    if (!sqlstate || PQstatus(db->conn) == CONNECTION_BAD)
+        return raise_client_error(db, error);
+    bool read_only = strcmp(sqlstate, "25006") == 0 && refuses_writes(db);
 
-        return error_set(error, alive ? ERROR_FAILED : ERROR_DISCONNECTED, "PostgreSQL: %s", message);
+    db->spent |= read_only || ends_session(result, sqlstate);
+    error_raise(error, kind_of(sqlstate), "%s%s%s (SQLSTATE %s)",
+                PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY), detail ? ": " : "", detail ? detail : "",
+                sqlstate);
+    if (read_only) {
+        error_prefix(error, "%s:%s is read-only: ", PQhost(db->conn), PQport(db->conn));
+        error_reclassify(error, ERROR_DISCONNECTED);
+    } else if (db->spent || kind_of(sqlstate) == ERROR_DISCONNECTED) {
+        error_mark_break(error);
     }
-    return error_set(error, kind_of(sqlstate), "%s%s%s (SQLSTATE %s)",
-                     PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY), detail ? ": " : "",
-                     detail ? detail : "", sqlstate);
+    return false;
 }
 
 bool db_exec(Db *db, const char *sql, Error **error)
@@ -189,7 +181,7 @@ bool db_commit(Db *db, Error **error)
 
 bool db_reset(Db *db)
 {
-    if (PQpipelineStatus(db->conn) != PQ_PIPELINE_OFF)
+    if (db->spent || refuses_writes(db) || PQpipelineStatus(db->conn) != PQ_PIPELINE_OFF)
         return false;
     switch (PQtransactionStatus(db->conn)) {
     case PQTRANS_IDLE:
@@ -204,11 +196,14 @@ bool db_reset(Db *db)
 
 bool db_restore_session(Db *db, Error **error)
 {
-    g_autofree char *sql = g_strconcat("RESET SESSION AUTHORIZATION; RESET ALL; CLOSE ALL; DISCARD TEMP; "
-                                       "SELECT pg_advisory_unlock_all(); ",
-                                       SESSION_SETUP, NULL);
+    g_autofree char *sql = session_restore_sql(&db->session);
 
     return db_exec(db, sql, error);
+}
+
+bool db_limit_statements(Db *db, Error **error)
+{
+    return !db->session.limits_statements || db_exec(db, "RESET statement_timeout", error);
 }
 
 char *db_quote_name(const char *name)
@@ -223,7 +218,13 @@ char *db_quote_name(const char *name)
 
 void db_cancel(Db *db)
 {
-    char ignored[256];
+    canceller_send(db->canceller);
+}
 
-    PQcancel(db->cancel, ignored, sizeof ignored);
+void db_await_cancel(Db *db)
+{
+    if (db->spent || canceller_wait(db->canceller, WATCHDOG_SILENCE_S * INT64_C(1000)))
+        return;
+    db->spent = true;
+    shutdown(PQsocket(db->conn), SHUT_RDWR);
 }

@@ -2,16 +2,19 @@
  * Sessions use UTF-8, print dates as ISO and commit synchronously. */
 #pragma once
 
-#include "core/error.h"
-
-#include <libpq-fe.h>
+#include "repo/connect.h"
 
 typedef struct Db Db;
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGresult, PQclear)
+typedef enum {
+    DB_WRITING, /* of several hosts it takes the primary, and a read-only server counts as away */
+    DB_READING,
+} DbUse;
 
 /* `conninfo` is any libpq string. An unreachable server is ERROR_DISCONNECTED; one that turns us away is
  * ERROR_FAILED. No error repeats the string. */
+Db *db_open_for(const char *conninfo, DbUse use, Error **error);
+/* For writing. */
 Db *db_open(const char *conninfo, Error **error);
 void db_close(Db *db);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Db, db_close)
@@ -19,7 +22,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Db, db_close)
 /* For COPY, pipelines and row-by-row results. Pass what they return through db_check. */
 PGconn *db_conn(Db *db);
 
-/* Whether `result` is a success. Otherwise, and for NULL, sets the error that it stands for. */
+/* Whether `result` is a success. Otherwise, and for NULL, sets the error that it stands for. A lost
+ * connection is a break (see error_is_break), since the server may well be up. */
 bool db_check(Db *db, const PGresult *result, Error **error);
 
 /* Runs statements that have no parameters. */
@@ -56,8 +60,15 @@ bool db_reset(Db *db);
 /* Undoes what a user's script did to the session: settings, role, temporary tables and locks. */
 bool db_restore_session(Db *db, Error **error);
 
+/* Sessions have no time-outs but `lock_timeout`. This brings back the role's `statement_timeout` for a user's
+ * script, until db_restore_session or a rollback. */
+bool db_limit_statements(Db *db, Error **error);
+
 /* A name quoted for SQL. Free it with g_free. */
 char *db_quote_name(const char *name);
 
-/* Asks the server to end the statement that is running, if any. Any thread. */
+/* Asks the server to end the statement that is running, if any, and does not wait. Any thread. */
 void db_cancel(Db *db);
+
+/* Makes sure that no db_cancel so far can hit a later statement. */
+void db_await_cancel(Db *db);

@@ -39,6 +39,7 @@ Lease *lease_new(json_t *document, json_t *plan)
         .cluster_slots = context_long(document, "cluster_slots", 0),
         .wait_reason = context_string(document, "wait_reason"),
         .waited_ms = context_long(document, "waited_ms", 0),
+        .breaks = context_long(document, "breaks", 0),
         .step_id = context_long(document, "step_execution_id", 0),
         .step_name = context_string(document, "step_name"),
         .partition = context_long(document, "parent_id", 0) != 0,
@@ -76,9 +77,22 @@ void lease_free(Lease *lease)
     g_free(lease);
 }
 
+static size_t subject_len(const char *reason)
+{
+    const char *details = strstr(reason, ": ");
+
+    return details ? (size_t)(details - reason) : strlen(reason);
+}
+
+bool lease_waits_for(const Lease *lease, const char *reason)
+{
+    return lease->wait_reason && subject_len(lease->wait_reason) == subject_len(reason) &&
+           strncmp(lease->wait_reason, reason, subject_len(reason)) == 0;
+}
+
 void lease_log_wait(const Lease *lease, int64_t wait_ms, const char *reason)
 {
-    if (g_strcmp0(lease->wait_reason, reason) != 0)
+    if (!lease_waits_for(lease, reason))
         log_warn("waiting: %s", reason);
     else if ((lease->waited_ms + wait_ms) / REMINDER_MS > lease->waited_ms / REMINDER_MS)
         log_warn("waiting for %" PRId64 " s now: %s", lease->waited_ms / 1000, reason);

@@ -41,6 +41,7 @@ typedef struct {
 
     const char *wait_reason; /* why it was postponed, if it has made no progress since; else NULL */
     int64_t waited_ms;       /* for that reason */
+    int64_t breaks; /* connections that ended under it since its last progress; `postpone` keeps it */
 
     int64_t step_id;
     const char *step_name;
@@ -59,6 +60,9 @@ typedef struct {
 Lease *lease_new(json_t *document, json_t *plan);
 void lease_free(Lease *lease);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Lease, lease_free)
+
+/* Whether the work was already waiting for what `reason` names before its first ": ". */
+bool lease_waits_for(const Lease *lease, const char *reason);
 
 /* For the ledgers: logs a wait when it begins, and once a minute while it lasts. */
 void lease_log_wait(const Lease *lease, int64_t wait_ms, const char *reason);
@@ -158,7 +162,8 @@ struct Ledger {
     /* Ends the lease and leaves the work to others. */
     bool (*release)(Ledger *, const Lease *, Error **);
     /* Ends the lease, outside any transaction. Nobody gets the work for `wait_ms`, unless it is to stop.
-     * `reason` is what it waits for, in words that stay the same while that lasts; it is logged here. */
+     * `reason` is what it waits for: words that stay the same while that lasts, and perhaps ": " and details.
+     * It is logged here. The step's other partitions wait as long. */
     bool (*postpone)(Ledger *, const Lease *, int64_t wait_ms, const char *reason, Error **);
     /* For a shared lease whose files this process cannot see: a release for good. Sets *left, unless
      * there is nobody to leave it to; then the lease goes on. */

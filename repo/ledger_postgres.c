@@ -208,12 +208,14 @@ static bool release(Ledger *ledger, const Lease *lease, Error **error)
 
 static bool postpone(Ledger *ledger, const Lease *lease, int64_t wait_ms, const char *reason, Error **error)
 {
-    json_t *argument = json_pack("{sI sI so}", "execution", (json_int_t)lease->execution_id, "wait_ms",
-                                 (json_int_t)wait_ms, "reason", storable(ledger, json_text(reason)));
+    g_autoptr(json_t) stored = storable(ledger, json_text(reason));
+    json_t *argument = json_pack("{sI sI sI sO sb}", "execution", (json_int_t)lease->execution_id, "wait_ms",
+                                 (json_int_t)wait_ms, "breaks", (json_int_t)lease->breaks, "reason", stored,
+                                 "continued", lease_waits_for(lease, json_string_value(stored)));
 
     if (!perform(ledger, "postpone", under(lease, argument), CALL_PLAIN, error))
         return false;
-    lease_log_wait(lease, wait_ms, reason);
+    lease_log_wait(lease, wait_ms, json_string_value(stored));
     return true;
 }
 

@@ -13,9 +13,14 @@ Repo *repo_new(const RepoSettings *settings)
     return repo;
 }
 
-void repo_free(Repo *repo)
+void repo_disconnect(Repo *repo)
 {
     g_clear_pointer(&repo->db, db_close);
+}
+
+void repo_free(Repo *repo)
+{
+    repo_disconnect(repo);
     g_free(repo);
 }
 
@@ -34,7 +39,7 @@ Db *repo_db(Repo *repo, Error **error)
 void repo_reset(Repo *repo)
 {
     if (repo->db && !db_reset(repo->db))
-        g_clear_pointer(&repo->db, db_close);
+        repo_disconnect(repo);
 }
 
 char *repo_sql(const RepoSettings *settings, const char *sql)

@@ -27,6 +27,9 @@ Db *repo_db(Repo *repo, Error **error);
 /* After an error: rolls back, and drops a connection that is of no further use. */
 void repo_reset(Repo *repo);
 
+/* Gives the connection back to the server, outside any transaction. */
+void repo_disconnect(Repo *repo);
+
 /* Statements are written for the schema `tranche` and the prefix `batch_`. This gives one for the configured
  * names. Free it with g_free. */
 char *repo_sql(const RepoSettings *settings, const char *sql);

@@ -59,6 +59,7 @@ static ExecutionState execution_from_json(const json_t *execution)
         .identifying = context_bool(execution, "identifying"),
         .verdict = context_string(execution, "verdict"),
         .verdict_message = context_string(execution, "verdict_message"),
+        .waiting = json_object_get(execution, "waiting"),
         .concurrency = context_long(line, "concurrency", 0),
         .ahead = context_long(line, "ahead", 0),
         .next_in_line = context_long(line, "next", 0),

@@ -45,6 +45,8 @@ typedef struct {
     int64_t news, heard; /* the events that call for a decision, and how many the last one knew of */
     bool identifying;    /* its files are being identified */
     const char *verdict, *verdict_message;
+    const json_t
+        *waiting;         /* with JobKey.detail, a list: step, reason and since, for work that is postponed */
     int64_t concurrency;  /* 0: no limit */
     int64_t ahead;        /* the job's earlier executions that are not over, counted up to the limit */
     int64_t next_in_line; /* the job's next waiting execution, or 0 */

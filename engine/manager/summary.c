@@ -131,6 +131,8 @@ static json_t *describe_execution(const JobState *state)
     set_time(object, "created", execution->create_time, state);
     set_time(object, "started", execution->start_time, state);
     set_time(object, "ended", execution->end_time, state);
+    if (json_array_size(execution->waiting) > 0)
+        json_object_set(object, "waiting", (json_t *)execution->waiting);
     return object;
 }
 

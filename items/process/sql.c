@@ -197,7 +197,7 @@ static void *lookup_open(Env *env, Schema *schema, Error **error)
     Lookup *lookup = g_new(Lookup, 1);
 
     *lookup = (Lookup){.env = env,
-                       .db = env_connect(env, error),
+                       .db = env_connect(env, DB_READING, error),
                        .outputs = g_array_new(FALSE, FALSE, sizeof(int)),
                        .arrays = g_ptr_array_new_with_free_func(free_array)};
     if (!prepare(lookup, schema, error))

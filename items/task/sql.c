@@ -169,6 +169,8 @@ static bool run_script(const Env *env, Db *db, const GPtrArray *script, TaskResu
         if (!bound)
             return false;
     }
+    if (!db_limit_statements(db, error))
+        return false;
     for (guint i = 0; i < script->len; i++) {
         PQclear(last);
         last = run_statement(env, db, script->pdata[i], result, error);
@@ -200,7 +202,7 @@ static bool sql_run(Env *env, TaskResult *result, Error **error)
         return false;
     if (context_bool(env->settings, "transaction"))
         return run_shared(env, script, result, error);
-    Db *db = env_connect(env, error);
+    Db *db = env_connect(env, DB_WRITING, error);
     bool ok = db && run_script(env, db, script, result, error);
 
     /* What has run stays done, so the engine must not take this for a failure that is safe to retry. */

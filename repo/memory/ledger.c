@@ -80,6 +80,7 @@ static bool claim(Ledger *ledger, const Claimant *claimant, Claim *claimed, Erro
         json_object_update_new(document, start_step(step, claimant->worker_name));
     if (self->work->wait_reason) {
         context_set_string(document, "wait_reason", self->work->wait_reason);
+        context_set_long(document, "breaks", self->work->breaks);
         context_set_long(document, "waited_ms",
                          (g_get_real_time() - self->work->waiting_since_us) / G_TIME_SPAN_MILLISECOND);
     }
@@ -253,12 +254,19 @@ static bool postpone(Ledger *ledger, const Lease *lease, int64_t wait_ms, const 
     ENTER(ledger);
     MemoryWork *work = g_steal_pointer(&self->work);
 
-    if (g_strcmp0(work->wait_reason, reason) != 0) {
-        g_free(work->wait_reason);
-        work->wait_reason = g_strdup(reason);
+    if (!work->wait_reason || !lease_waits_for(lease, reason))
         work->waiting_since_us = g_get_real_time();
-    }
+    g_free(work->wait_reason);
+    work->wait_reason = g_strdup(reason);
+    work->breaks = lease->breaks;
     work->due_us = store_is_stopping(store) ? 0 : g_get_monotonic_time() + wait_ms * G_TIME_SPAN_MILLISECOND;
+    for (GList *link = store->waiting.head; lease->partition && link; link = link->next) {
+        MemoryWork *other = link->data;
+
+        if (other->step && other->step->manager == work->step->manager &&
+            other->due_us <= g_get_monotonic_time())
+            other->due_us = work->due_us;
+    }
     g_queue_push_head(&store->waiting, work);
     lease_log_wait(lease, wait_ms, reason);
     return true;

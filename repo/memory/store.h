@@ -39,6 +39,7 @@ typedef struct {
     char *wait_reason;        /* why it was postponed, until it makes progress */
     int64_t waiting_since_us; /* by the wall clock */
     int64_t due_us;           /* by the monotonic one */
+    int64_t breaks;           /* while it has a reason */
 } MemoryWork;
 
 void memory_work_free(void *work);

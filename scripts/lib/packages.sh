@@ -10,6 +10,14 @@ install_for_build() {
 install_for_tests() {
     install_for_build
     install_packages libcriterion-dev python3-jsonschema zsh kcat curl openssl gzip zstd tzdata
+    install_pgbouncer
+}
+
+# The package starts a service, of which the tests have no need.
+install_pgbouncer() {
+    ! PATH=$PATH:/usr/sbin have pgbouncer || return 0
+    install_packages pgbouncer
+    [[ ! -d /run/systemd/system ]] || as_root systemctl --quiet disable --now pgbouncer
 }
 
 # The packages that check the console, in the versions of the lock file.

@@ -106,6 +106,20 @@ BEGIN
     RETURN EXISTS (SELECT FROM tranche_work WHERE job_execution_id = execution AND parent_id IS NULL AND phase = 'identify');
 END $$;
 
+-- What the execution's postponed work waits for, once for each step. A try that is under way does not end the
+-- wait, unless it has lasted.
+CREATE OR REPLACE FUNCTION tranche.tranche_waits(execution bigint) RETURNS json LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN array_to_json(ARRAY(
+        SELECT json_build_object(
+            'step', (SELECT step_name FROM batch_step_execution WHERE step_execution_id = step),
+            'reason', (array_agg(wait_reason ORDER BY due_at DESC))[1],
+            'since', to_char(min(waiting_since) AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"'))
+        FROM tranche_work, coalesce(parent_id, step_execution_id) AS step
+        WHERE job_execution_id = execution AND wait_reason IS NOT NULL AND (owner IS NULL OR now() < due_at + '5 s')
+        GROUP BY step ORDER BY step));
+END $$;
+
 -- By "execution", or by "job" and its "keys", which gives the latest generation and its latest execution; a "job"
 -- without keys gives its last run.id. "detail" adds partitions, "presence" the surroundings, and "view" whether a
 -- worker has another. With "if_news", an execution that calls for no decision gives only its stage.
@@ -178,5 +192,6 @@ BEGIN
             'parameters', tranche_parameters(id),
             'line', CASE WHEN x.concurrency IS NOT NULL THEN tranche_line(x) END,
             'context', CASE WHEN x.stage <> 'ended' THEN tranche_job_context(id) END,
+            'waiting', CASE WHEN p ? 'detail' AND x.stage <> 'ended' THEN tranche_waits(id) END,
             'identifying', x.stage <> 'ended' AND tranche_is_identifying(id)));
 END $$;

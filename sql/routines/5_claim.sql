@@ -139,7 +139,8 @@ BEGIN
         'work_id', work.work_id, 'epoch', work.epoch, 'phase', work.phase, 'runner', work.runner, 'losses', work.losses,
         'more', EXISTS (
             SELECT FROM tranche_work WHERE runner = work.runner AND owner IS NULL AND NOT held AND due_at <= now()),
-        'wait_reason', work.wait_reason, 'waited_ms', (extract(epoch FROM now() - work.waiting_since) * 1000)::bigint,
+        'breaks', work.breaks, 'wait_reason', work.wait_reason,
+        'waited_ms', (extract(epoch FROM now() - work.waiting_since) * 1000)::bigint,
         'cluster_slots', cluster_slots,
         'job_name', work.job_name, 'job_instance_id', execution.job_instance_id, 'job_execution_id', work.job_execution_id,
         'definition', execution.definition, 'parameters', tranche_parameters(work.job_execution_id),
@@ -175,7 +176,7 @@ BEGIN
         RAISE USING errcode = 'TR001', message = 'the work has been taken over';
     END IF;
     IF work.losses > 0 OR work.wait_reason IS NOT NULL THEN
-        UPDATE tranche_work SET losses = 0, wait_reason = NULL, waiting_since = NULL WHERE work_id = work.work_id;
+        UPDATE tranche_work SET losses = 0, breaks = 0, wait_reason = NULL, waiting_since = NULL WHERE work_id = work.work_id;
     END IF;
     RETURN work;
 END $$;
@@ -253,21 +254,30 @@ BEGIN
 END $$;
 
 -- Leaves work without an owner for "wait_ms". A stop that comes later cancels it; after an earlier one it is due
--- at once. The lock rules out one that comes in between.
+-- at once. The lock rules out one that comes in between. The step's other partitions would only meet the same, so
+-- they wait as long, and the job's turn comes no sooner.
 CREATE OR REPLACE FUNCTION tranche.tranche_postpone(p jsonb) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = tranche, pg_temp AS $$
 DECLARE
+    execution bigint := p ->> 'execution';
     work tranche_work;
+    due timestamptz := now();
 BEGIN
-    PERFORM FROM batch_job_execution WHERE job_execution_id = (p ->> 'execution')::bigint FOR SHARE;
+    PERFORM FROM batch_job_execution WHERE job_execution_id = execution FOR SHARE;
     work := tranche_fence(p);
+    IF NOT tranche_is_stopping(execution) THEN
+        due := due + (p ->> 'wait_ms')::bigint * interval '1 ms';
+    END IF;
     UPDATE tranche_work
-    SET owner = NULL, slot = NULL, epoch = NULL, losses = work.losses, wait_reason = p ->> 'reason',
-        waiting_since = CASE WHEN work.wait_reason = p ->> 'reason' THEN work.waiting_since ELSE now() END,
-        (due_at, queued_at) = (
-            SELECT due, due FROM (VALUES (now() + CASE WHEN tranche_is_stopping(work.job_execution_id) THEN 0
-                ELSE (p ->> 'wait_ms')::bigint END * interval '1 ms')) AS next (due))
+    SET owner = NULL, slot = NULL, epoch = NULL, due_at = due, queued_at = due, turn_at = due,
+        losses = work.losses, breaks = (p ->> 'breaks')::integer, wait_reason = p ->> 'reason',
+        waiting_since = coalesce(CASE WHEN (p ->> 'continued')::boolean THEN work.waiting_since END, now())
     WHERE work_id = work.work_id;
+    UPDATE tranche_work SET due_at = due, queued_at = due, turn_at = due
+    WHERE work_id = ANY (ARRAY(
+        SELECT work_id FROM tranche_work
+        WHERE job_execution_id = execution AND parent_id = work.parent_id AND owner IS NULL AND NOT held AND due_at <= now()
+        FOR UPDATE SKIP LOCKED));
     RETURN '{}';
 END $$;
 

@@ -27,7 +27,9 @@ BEGIN
                 (SELECT count(*) AS workers, coalesce(sum(slots), 0) AS slots FROM tranche_living() WHERE serves) AS living,
                 (SELECT count(*) AS slots_busy FROM tranche_work WHERE runner = 0 AND owner IS NOT NULL) AS busy,
                 (SELECT count(*) AS queue_depth, coalesce(extract(epoch FROM now() - min(queued_at)), 0) AS queue_age_seconds
-                 FROM tranche_work WHERE runner = 0 AND owner IS NULL AND NOT held) AS queue,
+                 FROM tranche_work WHERE runner = 0 AND owner IS NULL AND NOT held AND due_at <= now()) AS queue,
+                (SELECT count(*) AS postponed, coalesce(extract(epoch FROM now() - min(waiting_since)), 0) AS postponed_age_seconds
+                 FROM tranche_work WHERE runner = 0 AND owner IS NULL AND wait_reason IS NOT NULL) AS postponed,
                 (SELECT count(*) AS outbox_depth, coalesce(extract(epoch FROM now() - min(created_at)), 0) AS outbox_lag_seconds
                  FROM tranche_outbox) AS outbox
         ) AS figures);

@@ -63,7 +63,7 @@ Test(takeover, a_worker_frozen_within_a_copy_is_overtaken_and_writes_nothing_whe
     start_worker();
     await_execution(id);
     program_signal(sleeper, SIGCONT);
-    await_log(sleeper, "the step is waiting");
+    await_log(sleeper, "connecting again");
     assert_exit(0, program_signal(sleeper, SIGTERM));
     assert_undisturbed(id);
     assert_query(TAKEOVERS, "1");
@@ -112,7 +112,7 @@ Test(takeover, sigterm_hands_over_a_step_that_waits_for_another_database)
     Program *leaver = start_worker();
 
     submit("wait");
-    assert_exit(0, program_signal(await_log(leaver, "the step is waiting"), SIGTERM));
+    assert_exit(0, program_signal(await_log(leaver, "waiting: connection"), SIGTERM));
     assert_query("SELECT owner, losses FROM tranche.tranche_work", "NULL|0");
 }
 

@@ -1,6 +1,7 @@
 #include "tests/support/proxy.h"
 
 #include <arpa/inet.h>
+#include <linux/filter.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
 #include <poll.h>
@@ -17,6 +18,7 @@ typedef enum {
     FAULT_CUT,
     FAULT_ANSWER,
     FAULT_RAISE,
+    FAULT_REPLACE,
     FAULT_FREEZE_AFTER,
     FAULT_FREEZE_BEFORE,
 } Fault;
@@ -120,6 +122,8 @@ static void *pass_requests(void *data)
             await_passage(link);
         if (fault == FAULT_RAISE)
             len = put_raise(fresh);
+        if (fault == FAULT_REPLACE)
+            memcpy(memmem(fresh, len, proxy.text, strlen(proxy.text)), proxy.answer, strlen(proxy.text));
         if (fault == FAULT_ANSWER)
             send(link->client, proxy.answer, strlen(proxy.answer), MSG_NOSIGNAL);
         if (fault == FAULT_CUT || fault == FAULT_ANSWER ||
@@ -180,7 +184,9 @@ static void *accept_clients(void *unused G_GNUC_UNUSED)
             cut(link);
         link->requests = g_thread_new("requests", pass_requests, link);
         link->replies = g_thread_new("replies", pass_replies, link);
+        g_mutex_lock(&proxy.lock);
         g_ptr_array_add(proxy.links, link);
+        g_mutex_unlock(&proxy.lock);
     }
     return NULL;
 }
@@ -273,6 +279,12 @@ void proxy_postpone(int requests)
     proxy.later = requests;
 }
 
+void proxy_replace(const char *text, int nth, const char *replacement)
+{
+    proxy.answer = replacement;
+    arm(FAULT_REPLACE, text, nth);
+}
+
 void proxy_freeze_after(const char *text, int nth)
 {
     arm(FAULT_FREEZE_AFTER, text, nth);
@@ -294,6 +306,22 @@ void proxy_thaw(void)
 int64_t proxy_take_reply_bytes(void)
 {
     return atomic_exchange(&proxy.reply_bytes, 0);
+}
+
+void proxy_drop_packets(bool drop)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&proxy.lock);
+    struct sock_fprog filter = {1, &(struct sock_filter)BPF_STMT(BPF_RET | BPF_K, drop ? 0 : UINT32_MAX)};
+
+    cr_assert(setsockopt(proxy.listener, SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof filter) == 0);
+    for (guint i = 0; i < proxy.links->len; i++) {
+        Link *link = proxy.links->pdata[i];
+
+        setsockopt(link->client, SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof filter);
+        link->fault = FAULT_FREEZE_AFTER;
+    }
+    proxy.frozen = drop;
+    g_cond_broadcast(&proxy.thawed);
 }
 
 bool proxy_struck(void)

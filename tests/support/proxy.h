@@ -29,10 +29,16 @@ void proxy_freeze_before(const char *text, int nth);
 /* Moves the fault that was just set to a later request of the connection that sends the text. */
 void proxy_postpone(int requests);
 
+/* The server gets `replacement`, which is borrowed and as long, in place of the text. */
+void proxy_replace(const char *text, int nth, const char *replacement);
+
 void proxy_thaw(void);
 
 /* How many bytes the server has sent since the last call. */
 int64_t proxy_take_reply_bytes(void);
+
+/* Whether every packet to the proxy is dropped, as if its host had vanished. */
+void proxy_drop_packets(bool drop);
 
 /* Whether the fault has happened. */
 bool proxy_struck(void);

@@ -22,17 +22,18 @@ static void note(json_t *findings, const char *check, const char *result, const 
         findings, json_pack("{ss ss so}", "check", check, "result", result, "detail", json_text(detail)));
 }
 
-static bool examine_server(Db *db, json_t *findings, Error **error)
+static bool examine_server(Db *db, int slots, json_t *findings, Error **error)
 {
     const PGconn *conn = db_conn(db);
     g_autoptr(PGresult) server = db_query(db, SQL_DOCTOR_SERVER, DB_ARGS(PQhost(conn), PQport(conn)), error);
-    g_autoptr(PGresult) traps = server ? db_query(db, SQL_DOCTOR_TRAPS, DB_NO_ARGS, error) : NULL;
+    g_autoptr(PGresult) traps =
+        server ? db_query(db, SQL_DOCTOR_TRAPS, DB_ARGS(DB_LONG(slots)), error) : NULL;
 
     if (!traps)
         return false;
     note(findings, "database", OK, "%s, PostgreSQL %s", db_text(server, 0, 0), db_text(server, 0, 1));
     if (db_long(server, 0, 2) != PQbackendPID(conn))
-        note(findings, "database", WARNING, "a pooler stands in between; it must be in session mode");
+        note(findings, "database", OK, "a pooler stands in between, and shares no session among its clients");
     for (int row = 0; row < PQntuples(traps); row++)
         note(findings, "database", db_bool(traps, row, 0) ? FAILED : WARNING, "%s", db_text(traps, row, 1));
     return true;
@@ -75,7 +76,7 @@ static void examine_database(const Config *config, json_t *findings)
     g_autoptr(Repo) repo = repo_new(&config->repo);
     Db *db = config_need_database(config, &cause) ? repo_db(repo, &cause) : NULL;
 
-    if (!db || !examine_server(db, findings, &cause) ||
+    if (!db || !examine_server(db, config->slots, findings, &cause) ||
         !examine_privileges(repo, examine_repository(config, repo, findings), findings, &cause))
         note(findings, "database", FAILED, "%s", cause->message);
 }

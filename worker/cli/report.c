@@ -116,6 +116,30 @@ static void print_steps(const json_t *steps)
     table_print(table);
 }
 
+static char *local_time_of(const json_t *object, const char *key)
+{
+    g_autoptr(GDateTime) time = time_of(object, key);
+    g_autoptr(GDateTime) local = time ? g_date_time_to_local(time) : NULL;
+
+    return local ? g_date_time_format(local, "%F %T") : g_strdup("-");
+}
+
+/* `in_list` has each line name its execution. */
+static void print_waits(const json_t *summary, bool in_list)
+{
+    g_autofree char *prefix =
+        in_list ? g_strdup_printf("%" PRId64 ": ", context_long(summary, "execution_id", 0)) : g_strdup("");
+    size_t index;
+    json_t *wait;
+
+    json_array_foreach (json_object_get(summary, "waiting"), index, wait) {
+        g_autofree char *since = local_time_of(wait, "since");
+
+        print_line("%s%s is waiting since %s: %s", prefix, context_string_or(wait, "step", "the execution"),
+                   since, context_string(wait, "reason"));
+    }
+}
+
 void report_detail(const json_t *summary)
 {
     const json_t *steps = json_object_get(summary, "steps");
@@ -137,6 +161,7 @@ void report_detail(const json_t *summary)
         for (size_t i = 0; i < json_array_size(notes); i++)
             print_line("%s: %s", context_string(value, "name"), context_string_at(notes, i));
     }
+    print_waits(summary, false);
     if (context_string(summary, "exit_message")) {
         puts("");
         print_line("%s", context_string(summary, "exit_message"));
@@ -151,9 +176,7 @@ void report_list(const json_t *summaries)
     json_t *summary;
 
     json_array_foreach (summaries, index, summary) {
-        g_autoptr(GDateTime) created = time_of(summary, "created");
-        g_autoptr(GDateTime) local = created ? g_date_time_to_local(created) : NULL;
-        g_autofree char *when = local ? g_date_time_format(local, "%F %T") : g_strdup("-");
+        g_autofree char *when = local_time_of(summary, "created");
         g_autoptr(GString) parameters = g_string_new(NULL);
         const char *name;
         json_t *value;
@@ -167,6 +190,8 @@ void report_list(const json_t *summaries)
         table_add(table, "%s", parameters->str);
     }
     table_print(table);
+    json_array_foreach (summaries, index, summary)
+        print_waits(summary, true);
 }
 
 ExitStatus report_end(const json_t *summary, bool json, bool misdefined)

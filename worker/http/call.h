@@ -10,6 +10,7 @@ typedef struct {
     const Config *config;
     const Desk *desk;
     const char *hindrance; /* why the worker is not ready, or NULL */
+    bool stuck;            /* its heartbeat neither succeeds nor fails */
     Ledger *ledger;        /* if the route asks for one */
 
     struct MHD_Connection *connection;

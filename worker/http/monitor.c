@@ -10,13 +10,18 @@ static const char *const LOAD_GAUGES[][2] = {
     {"slots_busy", "Slots that have work."},
     {"queue_depth", "Steps and partitions that wait for a slot."},
     {"queue_age_seconds", "How long the oldest of them has waited."},
+    {"postponed", "Steps and partitions that wait for something else, such as a server that is away."},
+    {"postponed_age_seconds", "How long the oldest of them has waited."},
     {"outbox_depth", "Messages that have yet to reach Kafka."},
     {"outbox_lag_seconds", "How long the oldest of them has waited."},
 };
 
-bool monitor_health(Call *call, Error **error G_GNUC_UNUSED)
+bool monitor_health(Call *call, Error **error)
 {
-    return call_reply_json(call, MHD_HTTP_OK, json_pack("{ss}", "status", "alive"));
+    if (call->stuck)
+        return error_set(error, ERROR_DISCONNECTED, "the worker's heartbeat has hung for several leases");
+    return call_reply_json(call, MHD_HTTP_OK,
+                           json_pack("{ss ss*}", "status", "alive", "unready", call->hindrance));
 }
 
 bool monitor_readiness(Call *call, Error **error)

@@ -8,6 +8,8 @@
 #define MOST_CONNECTIONS 128
 #define IDLE_S 15
 #define MOST_LEDGERS 4
+/* At the default lease, longer than it takes to give up on a silent server and try several others. */
+#define STUCK_LEASES 6
 #define LEDGER_WAIT_US (5 * G_TIME_SPAN_SECOND)
 
 struct Http {
@@ -42,11 +44,14 @@ void http_report(Http *http, Condition condition)
     http->reported_us = g_get_monotonic_time();
 }
 
+static bool is_unreported_for(const Http *http, int leases)
+{
+    return g_get_monotonic_time() - http->reported_us > leases * http->config->lease_ms * 1000;
+}
+
 static Condition condition_of(const Http *http)
 {
-    bool fresh = g_get_monotonic_time() - http->reported_us <= http->config->lease_ms * 1000;
-
-    return fresh ? http->condition : CONDITION_NO_DATABASE;
+    return is_unreported_for(http, 1) ? CONDITION_NO_DATABASE : http->condition;
 }
 
 static Ledger *borrow_ledger(Http *http, Error **error)
@@ -58,9 +63,11 @@ static Ledger *borrow_ledger(Http *http, Error **error)
         error_raise(error, ERROR_DISCONNECTED, "%s; try again", HINDRANCES[CONDITION_NO_DATABASE]);
     if (ledger && !db)
         g_async_queue_push_front(http->ledgers, g_steal_pointer(&ledger));
-    /* A connection that was lost while it was idle is made again, and fails no call. */
-    if (db && !db_exec(db, "SELECT", NULL))
+    /* A connection that was lost while it was idle, or that leads to a read-only server, is made again. */
+    if (db) {
+        db_exec(db, "SELECT", NULL);
         repo_reset(ledger->repo);
+    }
     return ledger;
 }
 
@@ -74,6 +81,8 @@ static void answer(Http *http, Call *call, const char *path)
     Condition condition = condition_of(http);
 
     call->hindrance = HINDRANCES[condition];
+    call->stuck =
+        http->reported_us && http->condition != CONDITION_ENDING && is_unreported_for(http, STUCK_LEASES);
     if (route->access == ACCESS_API)
         call->ledger = borrow_ledger(http, &cause);
     /* Waiting for a database that is known to be away would outlast the scrape's time-out. */

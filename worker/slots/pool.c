@@ -4,6 +4,10 @@
 #include "core/outage.h"
 
 #define GRACE_US G_TIME_SPAN_SECOND
+/* An idle slot keeps its connection this long, unless connections are short. */
+#define KEEP_CONNECTION_US G_TIME_SPAN_MINUTE
+#define REVIEW_CONNECTION_US (G_TIME_SPAN_SECOND / 4)
+#define MOST_YIELD_MS 100
 
 typedef struct {
     Pool *pool;
@@ -24,25 +28,25 @@ struct Pool {
     GCond offered, closing;
     Slot *slots;
     int started, idle;
-    int engaged;            /* slots that own work */
-    GQueue offers;          /* of work ids */
-    bool missed;            /* work has come since a slot last began to look */
-    int64_t roll_calls;     /* each has every idle slot ask for what it owns */
-    int64_t due_id, due_us; /* the postponed work that is due next, or 0 */
+    int engaged;              /* slots that own work */
+    GQueue offers;            /* of work ids */
+    bool missed;              /* work has come since a slot last began to look */
+    int64_t roll_calls;       /* each has every idle slot ask for what it owns */
+    int64_t due_id, due_us;   /* the postponed work that is due next, or 0 */
+    _Atomic int64_t ended_us; /* when a lease last ended, other than to wait for a server */
     Halt draining;
     Error *fault;
 };
 
-/* Under the lock: waits for a signal, or offers postponed work as it comes due. */
-static void await_signal(Pool *pool)
+/* Under the lock: waits for a signal until the deadline, or offers postponed work as it comes due. */
+static void await_signal(Pool *pool, int64_t deadline_us)
 {
-    if (!pool->due_id) {
-        g_cond_wait(&pool->offered, &pool->lock);
-    } else if (g_get_monotonic_time() < pool->due_us) {
-        g_cond_wait_until(&pool->offered, &pool->lock, pool->due_us);
-    } else {
+    if (pool->due_id && pool->due_us <= g_get_monotonic_time()) {
         g_queue_push_tail(&pool->offers, GSIZE_TO_POINTER(pool->due_id));
         pool->due_id = 0;
+    } else {
+        g_cond_wait_until(&pool->offered, &pool->lock,
+                          pool->due_id ? MIN(pool->due_us, deadline_us) : deadline_us);
     }
 }
 
@@ -60,15 +64,22 @@ static void note_due(Pool *pool, const Claim *claim)
 }
 
 /* Waits until there is reason to look for work. False when the slot should end. */
-static bool await_offer(Pool *pool, int64_t *hint)
+static bool await_offer(Pool *pool, Repo *repo, int64_t *hint)
 {
+    int64_t since_us = g_get_monotonic_time();
+
     g_mutex_lock(&pool->lock);
     int64_t roll_calls = pool->roll_calls;
 
     pool->idle++;
     while (!pool->draining && !pool->missed && g_queue_is_empty(&pool->offers) &&
-           roll_calls == pool->roll_calls)
-        await_signal(pool);
+           roll_calls == pool->roll_calls) {
+        int64_t now_us = g_get_monotonic_time();
+
+        if (connect_is_crowded() || now_us - since_us > KEEP_CONNECTION_US)
+            g_clear_pointer(&repo, repo_disconnect);
+        await_signal(pool, now_us + (repo ? REVIEW_CONNECTION_US : G_TIME_SPAN_HOUR));
+    }
     pool->idle--;
     pool->missed = false;
     *hint = (int64_t)GPOINTER_TO_SIZE(g_queue_pop_head(&pool->offers));
@@ -123,25 +134,43 @@ static void note_fault(Pool *pool, const Error *fault)
     g_mutex_unlock(&pool->lock);
 }
 
+/* Work that lacks connections while other slots use them only waits for its turn, however long that takes. */
+static int64_t patience_of(Pool *pool)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pool->lock);
+    int64_t patience_ms = pool->settings.patience_ms;
+    bool moving =
+        pool->engaged > 1 || g_get_monotonic_time() - pool->ended_us < patience_ms * G_TIME_SPAN_MILLISECOND;
+
+    return moving && connect_is_crowded() ? 0 : patience_ms;
+}
+
 static Executed execute(Slot *slot, Executor *executor, Ledger *ledger, Lease *lease)
 {
     const PoolSettings *settings = &slot->pool->settings;
     g_autoptr(Host) host = host_new(settings->default_db, settings->schema);
 
     log_enter((LogScope){lease->job, lease->execution_id, lease->step_name});
-    if (settings->presence->serves && lease->step_name)
+    if (settings->presence->serves && lease->step_name && !lease->wait_reason)
         log_info("%s", lease->takeovers ? "taking over" : "starting");
     hold(slot, lease->epoch, host);
 
-    Executed executed = executor_run(executor, lease, host, &slot->halt);
+    Executed executed = executor_run(executor, lease, host, &slot->halt, patience_of(slot->pool));
 
     note_fault(slot->pool, executed.fault);
     g_clear_error(&executed.fault);
     hold(slot, 0, NULL);
     log_enter((LogScope){0});
     engage(slot, !executed.over, false);
-    if (executed.over)
+    if (executed.over && !executed.postponed) {
+        slot->pool->ended_us = g_get_monotonic_time();
         settings->ended(settings->data, ledger, lease, &executed);
+    }
+    /* Slots that each kept one connection while they tried for a second would starve each other. */
+    if (executed.postponed && ledger->repo && connect_is_crowded()) {
+        repo_disconnect(ledger->repo);
+        executed.wait_ms = g_random_int_range(0, MOST_YIELD_MS);
+    }
     return executed;
 }
 
@@ -165,13 +194,13 @@ static void *run_slot(void *data)
     const PoolSettings *settings = &pool->settings;
     const Presence *presence = settings->presence;
     g_autoptr(Ledger) ledger = settings->ledger->share(settings->ledger);
-    g_autoptr(Executor) executor = executor_new(ledger, settings->auto_partitions, settings->patience_ms);
+    g_autoptr(Executor) executor = executor_new(ledger, settings->auto_partitions);
     Claimant claimant = {presence->worker_id, presence->name, slot->index,
                          presence->serves ? 0 : presence->worker_id, .pick_up = settings->pick_up};
     Outage outage = {"a slot"};
     Executed last = {.over = true};
 
-    for (bool open = await_offer(pool, &claimant.hint); open;) {
+    for (bool open = await_offer(pool, ledger->repo, &claimant.hint); open;) {
         g_autoptr(Error) cause = NULL;
         Claim claim;
 
@@ -189,7 +218,7 @@ static void *run_slot(void *data)
         claimant.hint = 0;
         engage(slot, lease != NULL, lease && lease->more);
         last = lease ? execute(slot, executor, ledger, lease) : (Executed){.over = true};
-        open = lease ? pause_for(pool, last.wait_ms) : await_offer(pool, &claimant.hint);
+        open = lease ? pause_for(pool, last.wait_ms) : await_offer(pool, ledger->repo, &claimant.hint);
     }
     if (!last.over && presence->serves)
         hand_over(slot, executor, ledger, claimant);

@@ -12,7 +12,7 @@ typedef struct {
     bool pick_up;             /* free slots take what waits, and not only what they are sent */
     int auto_partitions;      /* of a `run` */
     int64_t patience_ms;      /* with an outage; 0 for ever */
-    /* On the slot's thread, whenever a lease has ended. */
+    /* On the slot's thread, whenever a lease has ended, other than to wait for a server. */
     void (*ended)(void *data, Ledger *ledger, const Lease *lease, const Executed *executed);
     void *data;
 } PoolSettings;

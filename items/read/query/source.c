@@ -75,7 +75,7 @@ QuerySource *query_source_open(const Env *env, Error **error)
 {
     g_autoptr(QuerySource) source = g_new(QuerySource, 1);
 
-    *source = (QuerySource){env, env_connect(env, error), .columns = schema_new()};
+    *source = (QuerySource){env, env_connect(env, DB_READING, error), .columns = schema_new()};
     if (!source->db || !db_exec(source->db, SQL_QUERY_BEGIN, error) || !find_relation(source, error) ||
         !describe(source, error))
         return NULL;

@@ -31,7 +31,7 @@ static Db *join_snapshot(const QuerySource *source, const char *snapshot)
     g_autofree char *join =
         g_strdup_printf("%s; SET TRANSACTION SNAPSHOT %s; LOCK %s IN ACCESS SHARE MODE NOWAIT",
                         SQL_QUERY_BEGIN, snapshot, source->relation);
-    Db *db = env_connect(source->env, NULL);
+    Db *db = env_connect(source->env, DB_READING, NULL);
 
     if (!db || db_exec(db, join, NULL))
         return db;

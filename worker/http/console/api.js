@@ -9,7 +9,8 @@
  * @typedef {{name: string, read?: string, write?: string, task?: string, parallel?: Planned[][],
  *   on?: Record<string, string>}} Planned
  * @typedef {Run & {execution_id: number, instance_id: number, job: string, created: string, steps: Step[],
- *   parameters: Record<string, string>, flow?: Planned[], latest_execution_id?: number}} Execution
+ *   parameters: Record<string, string>, flow?: Planned[], latest_execution_id?: number,
+ *   waiting?: {step: string | null, reason: string, since: string}[]}} Execution
  * @typedef {{type: string, required: boolean, default?: unknown}} Parameter
  * @typedef {{type: string, next_run?: string, [setting: string]: unknown}} Trigger
  * @typedef {{name: string, description: string | null, parameters: Record<string, Parameter> | null,

@@ -83,6 +83,8 @@ export async function executionPage(id, query) {
       h('h1', {}, execution.job, ' ', quiet(`#${id}`)), h('span', { role: 'status' }, badge(execution)),
       h('div', { class: 'row rest' }, actions(execution))),
     h('p', { class: `notice ${tone(execution)}` }, execution.exit_message),
+    ...(execution.waiting ?? []).map((wait) =>
+      h('p', { class: 'notice' }, `${wait.step ?? 'The execution'} is waiting (`, moment(wait.since), `): ${wait.reason}`)),
     h('section', { class: 'card', 'aria-label': 'Totals' },
       figures({
         Read: number(execution.read), Written: number(execution.written),
