@@ -136,12 +136,14 @@ bool input_add_head(const Scope *scope, json_t *file, Error **error)
 {
     const BlobInfo blob = input_blob(scope, file);
     bool compressed = false;
-    char head[33];
+    char head[33] = "";
+    g_autoptr(Error) cause = NULL;
 
     if (json_object_get(file, "head"))
         return true;
-    if (!source_head(&blob, head, &compressed, error))
-        return false;
+    /* That an archive is damaged is for the step that opens it to say, so that the flow can act on it. */
+    if (!source_head(&blob, head, &compressed, &cause) && !error_is(cause, ERROR_FAILED))
+        return error_pass(error, &cause);
     context_set_string(file, "head", head);
     if (compressed)
         context_set_bool(file, "compressed", true);
@@ -151,14 +153,19 @@ bool input_add_head(const Scope *scope, json_t *file, Error **error)
 bool input_add_digests(const Work *work, json_t *file, Error **error)
 {
     const BlobInfo blob = input_blob(work->scope, file);
+    g_autoptr(Error) cause = NULL;
     SourceDigest whole;
 
     if (json_object_get(file, "digest"))
         return true;
-    if (!source_digest(&blob, INT64_MAX, &work->host->stopping, &whole, error))
+    if (!source_digest(&blob, INT64_MAX, &work->host->stopping, &whole, &cause) &&
+        !error_is(cause, ERROR_FAILED))
+        return error_pass(error, &cause);
+    /* A damaged archive is known by its stored bytes. */
+    if (cause && !source_digest(&blob, blob.size, &work->host->stopping, &whole, error))
         return false;
     context_set_string(file, "stored", whole.stored);
-    context_set_string(file, "digest", whole.digest);
+    context_set_string(file, "digest", cause ? whole.stored : whole.digest);
     return true;
 }
 

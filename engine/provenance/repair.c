@@ -156,7 +156,8 @@ static int claim_on(const Identity *identity, const Unfinished *other)
     if (definition->resume || definition->from_start || (begun && other->likeness == LIKENESS_UNKNOWN))
         return 2;
     /* Nothing is at stake, but an instance whose file has been overwritten would stay unfinished for ever. */
-    return !begun && !other->state->superseded && context_bool(definition->job->settings, "restartable") &&
+    return !begun && !(other->state->superseded && job_overwrites(definition->job)) &&
+           context_bool(definition->job->settings, "restartable") &&
            (other->likeness >= LIKENESS_EDITED || !has_own_copy(other->state));
 }
 

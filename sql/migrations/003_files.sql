@@ -93,10 +93,11 @@ WHERE stage <> 'ended' AND verdict IS NULL
 
 -- Names and samples are too long for an index.
 CREATE INDEX tranche_file_by_instance ON tranche.tranche_file (job_instance_id);
-CREATE INDEX tranche_file_by_name ON tranche.tranche_file (scope, hashtextextended(name, 0), file_id);
+CREATE INDEX tranche_file_by_name ON tranche.tranche_file (scope, hashtextextended(name, 0), file_id)
+    WHERE state <> 'duplicate';
 CREATE INDEX tranche_file_by_head ON tranche.tranche_file (scope, head) WHERE state = 'loaded';
 CREATE INDEX tranche_file_by_digest ON tranche.tranche_file (scope, digest, file_id) WHERE state = 'loaded';
 CREATE INDEX tranche_file_by_sample ON tranche.tranche_file (scope, hashtextextended(sample, 0), file_id)
     WHERE sample IS NOT NULL;
-CREATE INDEX tranche_file_incomplete ON tranche.tranche_file (scope, file_id)
+CREATE INDEX tranche_file_incomplete ON tranche.tranche_file (scope, (state = 'loaded'), file_id)
     WHERE state IN ('given', 'replaced') OR skips;

@@ -11,7 +11,7 @@ BEGIN
     RETURN (
         SELECT f FROM tranche_file AS f
         WHERE scope = own_scope AND hashtextextended(name, 0) = hashtextextended(wanted, 0) AND name = wanted
-          AND state || '' = 'loaded'
+          AND state <> 'duplicate' AND state || '' = 'loaded'
         ORDER BY scope DESC, hashtextextended(name, 0) DESC, file_id DESC LIMIT 1);
 END $$;
 
@@ -39,9 +39,9 @@ BEGIN
              ORDER BY job_name DESC, base_key DESC, generation DESC LIMIT 64)
             UNION
             (SELECT job_instance_id FROM tranche_file
-             WHERE scope = own_scope AND (state IN ('given', 'replaced') OR skips) AND state <> 'loaded'
+             WHERE scope = own_scope AND (state IN ('given', 'replaced') OR skips) AND (state = 'loaded') <= false
                AND (loads <> '{}' OR head LIKE 'size:%')
-             ORDER BY scope DESC, file_id DESC LIMIT 64)))
+             ORDER BY scope DESC, state = 'loaded' DESC, file_id DESC LIMIT 64)))
           AND outcome IS NULL AND files IS NOT NULL AND job_instance_id <> own.job_instance_id
           AND NOT tranche_is_live((
               SELECT max(job_execution_id + 0) FROM batch_job_execution WHERE job_instance_id = i.job_instance_id))
@@ -122,7 +122,7 @@ BEGIN
     UPDATE tranche_file SET scope = own_scope, name = (
         SELECT parameter_value FROM batch_job_execution_params
         WHERE job_execution_id = own.job_execution_id AND parameter_name = parameter)
-    WHERE scope = (
+    WHERE state = 'loaded' AND scope = (
         SELECT tranche_scope_of(jsonb_build_array(job_name, base_key)) FROM tranche_instance
         WHERE job_instance_id = own.job_instance_id);
     IF p ? 'void' THEN
@@ -188,14 +188,16 @@ BEGIN
             SELECT file_id FROM unnest(names) AS wanted, LATERAL (
                 SELECT file_id FROM tranche_file
                 WHERE scope = own_scope AND hashtextextended(name, 0) = hashtextextended(wanted, 0) AND name = wanted
-                  AND job_instance_id + 0 IS DISTINCT FROM instance AND (state = 'loaded' OR loads <> '{}')
+                  AND state <> 'duplicate' AND job_instance_id + 0 IS DISTINCT FROM instance AND (state = 'loaded' OR loads <> '{}')
                 ORDER BY scope DESC, hashtextextended(name, 0) DESC, file_id DESC
                 LIMIT least(32, greatest(1, most_files / cardinality(names)))) AS namesakes
             UNION
-            (SELECT file_id FROM tranche_file
-             WHERE scope = own_scope AND (state IN ('given', 'replaced') OR skips) AND loads <> '{}'
-               AND job_instance_id + 0 <> instance AND (state = 'loaded' OR NOT tranche_is_live(job_execution_id))
-             ORDER BY scope DESC, file_id DESC LIMIT 64));
+            SELECT file_id FROM unnest('{t,f}'::boolean[]) AS completed, LATERAL (
+                SELECT file_id FROM tranche_file
+                WHERE scope = own_scope AND (state IN ('given', 'replaced') OR skips) AND (state = 'loaded') = completed
+                  AND loads <> '{}' AND job_instance_id + 0 <> instance
+                  AND (completed OR NOT tranche_is_live(job_execution_id))
+                ORDER BY scope DESC, state = 'loaded' DESC, file_id DESC LIMIT 32) AS incomplete);
     END IF;
     IF ids = '{}' THEN
         RETURN '[]';

@@ -78,11 +78,13 @@ BEGIN
     IF tranche_take_turn(own.job_execution_id, own_scope, ARRAY[file ->> 'head']) IS NOT NULL THEN
         RETURN false;
     END IF;
-    IF EXISTS (SELECT FROM tranche_file WHERE scope = own_scope) AND (
+    IF EXISTS (SELECT FROM tranche_file WHERE scope = own_scope AND state <> 'duplicate') AND (
         tranche_may_have_twin(own_scope, file)
         OR (tranche_last_of_name(own_scope, file ->> 'name')).head LIKE 'size:%'
         OR tranche_unfinished(own, own_scope) <> '{}')
-        OR EXISTS (SELECT FROM tranche_file WHERE scope = tranche_scope_of(jsonb_build_array(own.job_name, base_key)))
+        OR EXISTS (
+            SELECT FROM tranche_file
+            WHERE scope = tranche_scope_of(jsonb_build_array(own.job_name, base_key)) AND state = 'loaded')
     THEN
         RETURN false;
     END IF;
@@ -124,7 +126,7 @@ END $$;
 CREATE OR REPLACE FUNCTION tranche.tranche_void_files(own_scope uuid) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     WITH voided AS (
-        DELETE FROM tranche_file AS f WHERE scope = own_scope
+        DELETE FROM tranche_file AS f WHERE scope = own_scope AND state <> 'duplicate'
           AND NOT EXISTS (SELECT FROM tranche_instance WHERE job_instance_id = f.job_instance_id AND outcome IS NULL)
         RETURNING loads)
     DELETE FROM tranche_stretch WHERE load_id = ANY (ARRAY(SELECT jsonb_object_keys(loads)::uuid FROM voided));

@@ -149,3 +149,15 @@ Test(repairs, file_that_changes_while_it_loads_fails_the_step)
     assert_exit(0, tranche("import", "rows.csv", "rows"));
     assert_all_rows(1001);
 }
+
+Test(repairs, damaged_archive_fails_its_step_and_loads_once_it_is_whole)
+{
+    given_file_job(
+        "{'name': 'look', 'task': {'type': 'command', 'argv': ['test', '-f', '${file}']}}, " LOAD_STEP(
+            "${file}"));
+    cr_assert_eq(truncate(gzipped(deliver("a.csv", lines_of(1, 200)), "-1"), 50), 0);
+
+    assert_contains(assert_exit(1, tranche("run", "j", "file=a.csv.gz"))->err, "step \"load\": ");
+    assert_exit(0, tranche("run", "j", text_of("file=%s", gzipped("a.csv", "-1"))));
+    assert_all_rows(200);
+}
