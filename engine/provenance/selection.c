@@ -16,7 +16,8 @@ struct Selection {
     json_t *files;              /* those of it that the load takes, by where they are; or NULL */
     Duplicates duplicates;
     bool may_repeat;
-    json_t *tables; /* once they have been looked at */
+    bool takes_nothing; /* its one file only gives the step its fields */
+    json_t *tables;     /* once they have been looked at */
     Repeats *repeats;
 };
 
@@ -106,6 +107,11 @@ static bool choose_files(Selection *self, const json_t *own, Error **error)
         else
             json_object_set(self->files, input_blob(self->work->scope, file).name, file);
     }
+    self->takes_nothing = json_object_size(self->files) == 0 && json_array_size(duplicates) > 0;
+    if (self->takes_nothing) {
+        file = json_array_get(duplicates, 0);
+        json_object_set(self->files, input_blob(self->work->scope, file).name, file);
+    }
     self->work->host->selected = self->files;
     note_left_out(self, json_array_get(duplicates, 0), json_array_size(duplicates), "loaded before");
     note_left_out(self, json_array_get(copies, 0), json_array_size(copies),
@@ -178,7 +184,7 @@ Selection *selection_open(Work *work, const json_t *continued, Error **error)
                        context_bool(continued, "repeats");
     if (!own || (json_array_size(own) > 0 && !choose_files(self, own, error)))
         return NULL;
-    if (self->may_repeat || !self->files)
+    if (self->may_repeat || !self->files || self->takes_nothing)
         return g_steal_pointer(&self);
     g_autoptr(json_t) earlier = find_earlier(self, json_object(), error);
 
@@ -335,6 +341,8 @@ bool selection_confirm(Selection *self, json_t *plan, json_t **skipped, Error **
         json_array_append_new(digests,
                               json_text(context_string_or(input, "stored", context_string(file, "stored"))));
     }
+    if (self->takes_nothing)
+        *skipped = json_pack("[[iiI]]", 0, 0, (json_int_t)INT64_MAX);
     if (self->repeats && !check_repeats(self, plan, skipped, error))
         return false;
     g_clear_pointer(&self->repeats, repeats_close);
@@ -350,7 +358,7 @@ json_t *selection_reads(const Selection *self, const json_t *plan, const json_t 
     size_t index;
     json_t *input;
 
-    if (!self->files)
+    if (!self->files || self->takes_nothing)
         return NULL;
     json_array_foreach (self->work->host->inputs, index, input) {
         json_object_set(

@@ -31,8 +31,9 @@ static const Setting SETTINGS[] = {
     {0},
 };
 
-static const char *const SECRETS[] = {"TRANCHE_*", "PGPASSWORD", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY",
-                                      "AWS_SESSION_TOKEN"};
+static const char *const SECRETS[] = {"TRANCHE_*",         "PGPASSWORD",
+                                      "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY",
+                                      "AWS_SESSION_TOKEN", "AWS_CONTAINER_AUTHORIZATION_TOKEN"};
 
 typedef struct {
     const char *name; /* the program's */

@@ -177,3 +177,22 @@ Test(twins, files_lists_what_was_loaded_also_after_a_purge)
     assert_exit(3, import_file("copy.csv"));
     assert_exit(2, import_file(deliver("monday.csv", lines_of(501, 509))));
 }
+
+Test(twins, of_two_parameters_only_the_new_file_loads)
+{
+    sql("CREATE TABLE kinds (id int, kind text)");
+    given_job(
+        "{'name': 'j', 'parameters': {'file': {'type': 'file'}, 'kinds': {'type': 'file'}}, 'steps': ["
+        "{'name': 'kinds', 'read': {'type': 'csv', 'path': '${kinds}'}, 'process': [{'type': 'rename', "
+        "'fields': "
+        "{'name': 'kind'}}], 'write': {'type': 'table', 'table': 'kinds'}}, " LOAD_STEP("${file}") "]}");
+    deliver("kinds.csv", "1,tree\n");
+    assert_exit(0,
+                tranche("run", "j", "kinds=kinds.csv", text_of("file=%s", deliver("a.csv", lines_of(1, 5)))));
+    assert_exit(0,
+                tranche("run", "j", "kinds=kinds.csv", text_of("file=%s", deliver("b.csv", lines_of(6, 9)))));
+    assert_exit(3, tranche("run", "j", "kinds=kinds.csv", "file=a.csv"));
+
+    assert_all_rows(9);
+    assert_query("SELECT kind FROM kinds", "tree");
+}
