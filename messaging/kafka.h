@@ -64,6 +64,10 @@ size_t kafka_size_limit(const KafkaProducer *producer);
  * be lower than the producer's. */
 bool kafka_was_too_large(const KafkaProducer *producer);
 
+/* Waits for what was sent, and drops nothing. Returns whether some is still on its way to a cluster that can
+ * be reached, as while a new leader is elected. */
+bool kafka_is_delivering(KafkaProducer *producer, int timeout_ms);
+
 /* Whether the broker has stored everything sent since the last flush. If not, the rest is dropped, though
  * some of it may yet arrive, and the producer is ready for another try. */
 bool kafka_flush(KafkaProducer *producer, int timeout_ms, Error **error);

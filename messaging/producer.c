@@ -151,6 +151,14 @@ bool kafka_was_too_large(const KafkaProducer *producer)
            producer->failure == RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE;
 }
 
+bool kafka_is_delivering(KafkaProducer *producer, int timeout_ms)
+{
+    KafkaClient *client = producer->client;
+
+    return client && rd_kafka_flush(client->handle, timeout_ms) && !client->undelivered &&
+           kafka_client_check(client, NULL);
+}
+
 /* Flushing cuts the lingering short, so messages are batched without being delayed. */
 bool kafka_flush(KafkaProducer *producer, int timeout_ms, Error **error)
 {

@@ -8,8 +8,13 @@
 #include "messaging/event.h"
 #include "repo/outbox.h"
 
+#include <stdatomic.h>
+
 #define BATCH_MESSAGES 500
-#define FLUSH_MS 3000
+#define FLUSH_MS 2000
+/* A producer that is kept through the election of a leader sends nothing twice; a new one would. */
+#define ELECTION_ROUNDS 20
+#define ELECTION_ROUND_MS 1000
 /* If the relay that took a message dies, another takes it after this long. */
 #define RESERVE_MS 4000
 /* Commands that have no broker leave messages too. */
@@ -29,6 +34,7 @@ struct Relay {
     Ledger *ledger;
     KafkaProducer *producer;
     int64_t singly_until_us;
+    atomic_bool closing;
     Loop loop;
 };
 
@@ -98,6 +104,16 @@ static bool send_entry(Relay *relay, const json_t *entry, bool alone, Error **er
     return false;
 }
 
+/* Keeps the entries reserved for as long as it waits. */
+static bool flush(Relay *relay, const json_t *taken, Error **error)
+{
+    for (int round = 0; round < ELECTION_ROUNDS && !relay->closing &&
+                        kafka_is_delivering(relay->producer, ELECTION_ROUND_MS);
+         round++)
+        outbox_renew(relay->ledger->repo, taken, RESERVE_MS);
+    return kafka_flush(relay->producer, FLUSH_MS, error);
+}
+
 /* Sends what is taken with one flush. */
 static bool publish_together(Relay *relay, const json_t *taken, Error **error)
 {
@@ -108,8 +124,8 @@ static bool publish_together(Relay *relay, const json_t *taken, Error **error)
         if (!send_entry(relay, entry, false, error))
             return false;
     }
-    return json_array_size(taken) == 0 || (kafka_flush(relay->producer, FLUSH_MS, error) &&
-                                           outbox_delete(relay->ledger->repo, taken, error));
+    return json_array_size(taken) == 0 ||
+           (flush(relay, taken, error) && outbox_delete(relay->ledger->repo, taken, error));
 }
 
 /* Passes over an entry that fails, which stays in the outbox, and keeps the first such error in *first. */
@@ -199,6 +215,7 @@ Relay *relay_open(const Bus *bus, Ledger *ledger)
 
 void relay_close(Relay *relay)
 {
+    relay->closing = true;
     loop_stop(&relay->loop);
     g_clear_pointer(&relay->producer, kafka_producer_close);
     ledger_free(relay->ledger);

@@ -16,16 +16,29 @@ json_t *outbox_take(Repo *repo, int most, int64_t reserve_ms, bool states, Error
     return taken;
 }
 
-bool outbox_delete(Repo *repo, const json_t *taken, Error **error)
+/* As an array in SQL. */
+static char *ids_of(const json_t *taken)
 {
-    g_autoptr(GString) ids = g_string_new("{");
+    GString *ids = g_string_new("{");
     size_t index;
     json_t *entry;
 
     json_array_foreach (taken, index, entry)
         g_string_append_printf(ids, "%s%s", index ? "," : "", context_string(entry, "id"));
-    g_string_append_c(ids, '}');
-    g_autoptr(PGresult) result = repo_query(repo, SQL_REPO_OUTBOX_DELETE, DB_ARGS(ids->str), error);
+    return g_string_free(g_string_append_c(ids, '}'), FALSE);
+}
+
+void outbox_renew(Repo *repo, const json_t *taken, int64_t reserve_ms)
+{
+    g_autofree char *ids = ids_of(taken);
+
+    PQclear(repo_query(repo, SQL_REPO_OUTBOX_RENEW, DB_ARGS(ids, DB_LONG(reserve_ms)), NULL));
+}
+
+bool outbox_delete(Repo *repo, const json_t *taken, Error **error)
+{
+    g_autofree char *ids = ids_of(taken);
+    g_autoptr(PGresult) result = repo_query(repo, SQL_REPO_OUTBOX_DELETE, DB_ARGS(ids), error);
 
     return result != NULL;
 }

@@ -8,5 +8,8 @@
  * trip for each. */
 json_t *outbox_take(Repo *repo, int most, int64_t reserve_ms, bool states, Error **error);
 
+/* Reserves them for longer. If that fails, they may be published twice. */
+void outbox_renew(Repo *repo, const json_t *taken, int64_t reserve_ms);
+
 /* Once they are published. */
 bool outbox_delete(Repo *repo, const json_t *taken, Error **error);
