@@ -64,6 +64,7 @@ static bool plan_reader(Planner *planner, Error **error)
 {
     Env env = planning_env(planner, planner->work->settings->read, "reader");
 
+    env.host->repo = planner->work->ledger->repo;
     planner->selection = selection_open(planner->work, has_begun(planner) ? planner->earlier : NULL, error);
     return planner->selection && (!planner->reader->plan || planner->reader->plan(&env, error)) &&
            selection_confirm(planner->selection, planner->plan, &planner->skipped, error);
