@@ -235,8 +235,15 @@ bool staging_plan(Load *load, Error **error)
 
     if (!exists)
         return false;
-    if (db_bool(exists, 0, 0))
-        g_string_truncate(create, 0);
+    if (db_bool(exists, 0, 0)) {
+        /* The constraint that failed the load may have been dropped or loosened since. */
+        g_autoptr(PGresult) stale =
+            db_query(load->db, SQL_TABLE_STALE_CHECKS, DB_ARGS(staging.table, load->target->oid), error);
+
+        if (!stale)
+            return false;
+        g_string_assign(create, db_text(stale, 0, 0));
+    }
     /* Repeated keys are deleted from it, which a publication allows only with a replica identity. */
     if (load->mode == MODE_UPSERT || load->mode == MODE_SYNC)
         g_string_append_printf(create, "ALTER TABLE %s REPLICA IDENTITY FULL", staging.table);
