@@ -148,6 +148,7 @@ struct RunDetector {
     void *data;
     GPtrArray *runs;
     GHashTable *by_anchor;
+    Anchored *unanchored; /* a list of those of version 2, which are tried at every record */
     Window window;
     uint8_t filter[FILTER_BITS / CHAR_BIT];
 };
@@ -179,9 +180,11 @@ void run_detector_add(RunDetector *detector, const json_t *run, void *owner)
 {
     Anchored anchored = {run_number(run, RUN_ANCHOR), wanted_of(run), owner};
     uint64_t bit = anchored.anchor % FILTER_BITS;
+    bool has_anchor = json_is_integer(json_array_get(run, RUN_ANCHOR));
     int alike = 0;
 
-    anchored.next = g_hash_table_lookup(detector->by_anchor, &anchored.anchor);
+    anchored.next =
+        has_anchor ? g_hash_table_lookup(detector->by_anchor, &anchored.anchor) : detector->unanchored;
     for (const Anchored *other = anchored.next; other; other = other->next)
         alike += other->owner == owner;
     if (alike >= MOST_WITH_ONE_ANCHOR)
@@ -189,9 +192,21 @@ void run_detector_add(RunDetector *detector, const json_t *run, void *owner)
     Anchored *added = g_memdup2(&anchored, sizeof anchored);
 
     g_ptr_array_add(detector->runs, added);
+    window_reset(&detector->window, anchored.wanted.records);
+    if (!has_anchor) {
+        detector->unanchored = added;
+        return;
+    }
     g_hash_table_add(detector->by_anchor, added);
     detector->filter[bit / CHAR_BIT] |= (uint8_t)(1U << bit % CHAR_BIT);
-    window_reset(&detector->window, anchored.wanted.records);
+}
+
+static void try_runs(const RunDetector *detector, const Anchored *first)
+{
+    for (const Anchored *run = first; run; run = run->next) {
+        if (window_ends_with(&detector->window, &run->wanted))
+            detector->detected(detector->data, run->owner, detector->window.source, run->wanted.records);
+    }
 }
 
 void run_detector_feed(RunDetector *detector, RunRecord record)
@@ -199,10 +214,7 @@ void run_detector_feed(RunDetector *detector, RunRecord record)
     uint64_t bit = record.hash % FILTER_BITS;
 
     window_add(&detector->window, record);
-    if (!(detector->filter[bit / CHAR_BIT] & 1U << bit % CHAR_BIT))
-        return;
-    for (const Anchored *run = g_hash_table_lookup(detector->by_anchor, &record.hash); run; run = run->next) {
-        if (window_ends_with(&detector->window, &run->wanted))
-            detector->detected(detector->data, run->owner, record.source, run->wanted.records);
-    }
+    try_runs(detector, detector->unanchored);
+    if (detector->filter[bit / CHAR_BIT] & 1U << bit % CHAR_BIT)
+        try_runs(detector, g_hash_table_lookup(detector->by_anchor, &record.hash));
 }

@@ -81,7 +81,8 @@ void repeats_close(Repeats *self)
     g_free(self);
 }
 
-/* Version 2 kept only a digest of the stored bytes. */
+/* Version 2 kept only a digest of the stored bytes. If it skipped records, a file of about that size may be
+ * the same with those fixed. */
 static bool check_prefix(const Work *work, const json_t *input, const json_t *earlier, bool *begins,
                          Error **error)
 {
@@ -89,7 +90,8 @@ static bool check_prefix(const Work *work, const json_t *input, const json_t *ea
     int64_t size = context_long(earlier, "size", 0);
     SourceDigest prefix;
 
-    if (size == 0 || size > blob.size)
+    *begins = ABS(blob.size - size) < context_long(earlier, "slack", 0);
+    if (*begins || size == 0 || size > blob.size)
         return true;
     if (!source_digest(&blob, size, &work->host->stopping, &prefix, error))
         return false;

@@ -275,9 +275,10 @@ static bool refuse(const Selection *self, const json_t *repeat, const char *doub
             "%s starts with the same records as %s, so nothing was loaded. Move one of them away, or "
             "pass `--duplicates load` to load both",
             message->str, context_string(earlier, "name"));
-    g_string_append_printf(
-        message, " repeats records that execution %" PRId64 " loaded from %s, so nothing was loaded. ",
-        context_long(earlier, "job_execution_id", 0), context_string(earlier, "name"));
+    g_string_append_printf(message,
+                           " %s records that execution %" PRId64 " loaded from %s, so nothing was loaded. ",
+                           json_object_get(earlier, "slack") ? "may repeat" : "repeats",
+                           context_long(earlier, "job_execution_id", 0), context_string(earlier, "name"));
     if (doubt)
         g_string_append_printf(
             message,

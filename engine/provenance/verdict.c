@@ -160,12 +160,15 @@ static void refuse_doubtful(const Identity *identity, const json_t *file, Ending
     const char *job = job_of(identity)->name;
     g_autofree char *quoted = strpbrk(job, " '\"") ? g_shell_quote(job) : g_strdup(job);
     g_autofree char *message = g_strdup_printf(
-        "%s is in a pattern that an earlier version of Tranche loaded, without a digest for each file, and "
-        "that "
-        "has changed since. `tranche files %s --adopt` counts the files as loaded as they are now, or with "
-        "--name "
-        "TEXT only some; launch the job again after that. Or `--duplicates load` loads them all",
-        context_string(file, "name"), quoted);
+        "%s %s. `tranche files %s --adopt` counts the files as loaded as they are now, or with --name TEXT "
+        "only "
+        "some; launch the job again after that. Or `--duplicates load` loads them all",
+        context_string(file, "name"),
+        context_bool(file, "purged") ? "has the content of a file that an earlier version of Tranche loaded, "
+                                       "and whose history is purged"
+                                     : "is in a pattern that an earlier version of Tranche loaded, without a "
+                                       "digest for each file, and that has changed since",
+        quoted);
 
     ending_set(ending, STATUS_FAILED, EXIT_REFUSED, message);
 }

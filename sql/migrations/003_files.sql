@@ -46,44 +46,78 @@ ALTER TABLE tranche.tranche_load ADD COLUMN tables jsonb NOT NULL DEFAULT '{}';
 -- The hash of the run's last record.
 ALTER TABLE tranche.tranche_stretch ADD COLUMN anchor bigint;
 
+-- What the plans of version 2 tell, each parsed once. A plan is text, and may hold a NUL, which jsonb cannot.
+CREATE TEMPORARY TABLE tranche_planned ON COMMIT DROP AS
+SELECT load_id, job_instance_id, planned_by, staged, discarded, parsed -> 'read' ->> 'path' AS path,
+       parsed -> 'reader' -> 'sources' AS sources,
+       jsonb_path_query_array(parsed, '$.reader.files[*].stamp') AS stamps,
+       parsed -> 'write' ->> 'mode' AS mode, coalesce((
+           SELECT jsonb_object_agg(
+               replace(regexp_replace(named #>> '{}', ' \(".*', ''), '"', ''),
+               CASE WHEN parsed -> 'write' ->> 'mode' IN ('upsert', 'replace', 'sync')
+                    THEN format('%s %s', parsed -> 'write' ->> 'mode', parsed -> 'write' ->> 'connection') ELSE '' END)
+           FROM jsonb_array_elements(jsonb_path_query_array(parsed, '$.writer.**.direct.table') ||
+                                     jsonb_path_query_array(parsed, '$.writer.** ? (exists(@.staging)).columns')) AS named
+       ), '{}') AS tables
+FROM (SELECT *, replace(replace(replace(plan, '\\', '\u005c'), '\u0000', '\ufffd'), '\u005c', '\\')::jsonb AS parsed
+      FROM tranche.tranche_load OFFSET 0) AS loads;
+ANALYZE tranche_planned;
+
+INSERT INTO tranche.tranche_last_load
+SELECT * FROM (
+    SELECT DISTINCT ON (key) key, job_instance_id, value FROM tranche_planned, jsonb_each_text(tables)
+    ORDER BY key, planned_by DESC) AS latest
+WHERE value <> '';
+
 -- Version 2 has one digest for each file parameter, of the bytes as they were stored. Of a pattern, a plan that
--- is still there tells the names and stamps.
-WITH given AS (
-    SELECT i.*, f.key AS parameter, f.value AS file, e.job_execution_id, e.last_updated,
-           (SELECT parameter_value FROM tranche.batch_job_execution_params
-            WHERE job_execution_id = e.job_execution_id AND parameter_name = f.key) AS path,
-           CASE WHEN e.job_execution_id IS NULL THEN jsonb_build_array(i.job_name, i.base_key)
-           ELSE jsonb_build_array(i.job_name, (
-               SELECT jsonb_object_agg(parameter_name, parameter_value) FROM tranche.batch_job_execution_params
-               WHERE job_execution_id = e.job_execution_id AND identifying IN ('Y', 'y')
-                 AND parameter_name <> lower('TRANCHE.GENERATION') AND NOT i.files ? parameter_name)) END AS scope
+-- is still there tells the names and stamps. It has runs only of the loads that are half done.
+WITH parameters AS (
+    SELECT job_execution_id, jsonb_object_agg(parameter_name, parameter_value) AS identifying
+    FROM tranche.batch_job_execution_params
+    WHERE identifying IN ('Y', 'y') AND parameter_name <> lower('TRANCHE.GENERATION') GROUP BY job_execution_id
+), given AS (
+    SELECT i.*, f.key AS parameter, f.value AS file, job_execution_id, e.last_updated, identifying ->> f.key AS path,
+           CASE WHEN job_execution_id IS NULL THEN jsonb_build_array(i.job_name, i.base_key)
+           ELSE jsonb_build_array(i.job_name, nullif(identifying - ARRAY(SELECT jsonb_object_keys(i.files)), '{}'))
+           END AS scope
     FROM tranche.tranche_instance AS i
     CROSS JOIN jsonb_each(i.files) AS f
     LEFT JOIN (
-        SELECT DISTINCT ON (job_instance_id) * FROM tranche.batch_job_execution
-        ORDER BY job_instance_id, job_execution_id DESC) AS e USING (job_instance_id)
+        SELECT DISTINCT ON (job_instance_id) job_instance_id, job_execution_id, last_updated
+        FROM tranche.batch_job_execution ORDER BY job_instance_id, job_execution_id DESC) AS e USING (job_instance_id)
+    LEFT JOIN parameters USING (job_execution_id)
     WHERE jsonb_typeof(i.files) = 'object' AND coalesce(i.outcome, 'COMPLETED') = 'COMPLETED'
-), planned AS (
-    SELECT DISTINCT ON (job_instance_id, path) job_instance_id, plan::json -> 'read' ->> 'path' AS path,
-           plan::json -> 'reader' AS reader
-    FROM tranche.tranche_load WHERE NOT discarded AND plan::json -> 'reader' -> 'files' IS NOT NULL
+), sources AS (
+    SELECT p.*, name, place - 1 AS source, stamp
+    FROM tranche_planned AS p, ROWS FROM (jsonb_array_elements_text(sources), jsonb_array_elements_text(stamps))
+        WITH ORDINALITY AS member (name, stamp, place)
+    WHERE NOT discarded
 ), members AS (
-    SELECT job_instance_id, path, name, entry ->> 'stamp' AS stamp
-    FROM planned, ROWS FROM (json_array_elements_text(reader -> 'sources'), json_array_elements(reader -> 'files'))
-        AS member (name, entry)
-    WHERE name <> path
+    SELECT DISTINCT ON (job_instance_id, path, name) job_instance_id, path, name, stamp FROM sources
+    WHERE name <> path ORDER BY job_instance_id, path, name, planned_by
+), half_loaded AS (
+    SELECT s.job_instance_id, s.name, s.name = s.path AS single, s.stamp, jsonb_object_agg(load_id, jsonb_build_object(
+               'step', step_name, 'source', source, 'tables', tables, 'appends', true, 'staged', false)) AS loads
+    FROM sources AS s
+    JOIN tranche.tranche_step USING (job_instance_id, load_id) JOIN tranche.batch_step_execution USING (step_execution_id)
+    WHERE parent_id IS NULL AND NOT staged AND coalesce(mode, 'append') = 'append'
+      AND (load_id, source) IN (SELECT load_id, source FROM tranche.tranche_stretch)
+    GROUP BY 1, 2, 3, 4
 )
 INSERT INTO tranche.tranche_file (
     job_name, scope, job_instance_id, job_execution_id, parameter, name, stamp, size, head, stored, digest, sample,
-    state, changed_at)
-SELECT job_name, left(encode(sha256(convert_to(scope::text, 'UTF8')), 'hex'), 32)::uuid, job_instance_id,
-       job_execution_id, parameter, coalesce(m.name, path), coalesce(m.stamp, file ->> 'stamp'),
+    loads, state, changed_at)
+SELECT job_name, left(encode(sha256(convert_to(scope::text, 'UTF8')), 'hex'), 32)::uuid, given.job_instance_id,
+       job_execution_id, parameter, coalesce(m.name, given.path), coalesce(m.stamp, file ->> 'stamp'),
        (whole ->> 'size')::bigint, 'size:' || coalesce(whole ->> 'size', ''), whole ->> 'digest', whole ->> 'digest',
-       CASE WHEN outcome = 'COMPLETED' AND NOT wrote THEN '' END,
+       CASE WHEN outcome = 'COMPLETED' AND NOT wrote THEN '' END, coalesce(h.loads, '{}'),
        CASE WHEN outcome = 'COMPLETED' THEN 'loaded' ELSE 'given' END, coalesce(last_updated AT TIME ZONE 'UTC', now())
-FROM given LEFT JOIN members AS m USING (job_instance_id, path),
-     LATERAL (SELECT CASE WHEN m.name IS NULL THEN file END AS whole) AS digested
-ORDER BY job_instance_id, m.name;
+FROM given LEFT JOIN members AS m USING (job_instance_id, path)
+-- By the stamp, since a trigger's file is read under another name than it is known by.
+LEFT JOIN half_loaded AS h ON h.job_instance_id = given.job_instance_id AND outcome IS NULL
+    AND h.stamp = coalesce(m.stamp, file ->> 'stamp') AND (h.single OR h.name = m.name),
+LATERAL (SELECT CASE WHEN m.name IS NULL THEN file END AS whole) AS digested
+ORDER BY given.job_instance_id, m.name;
 
 -- An execution whose first step identified its file needs no phase for that.
 UPDATE tranche.tranche_execution AS e SET verdict = 'COMPLETED'
@@ -101,3 +135,4 @@ CREATE INDEX tranche_file_by_sample ON tranche.tranche_file (scope, hashtextexte
     WHERE sample IS NOT NULL;
 CREATE INDEX tranche_file_incomplete ON tranche.tranche_file (scope, (state = 'loaded'), file_id)
     WHERE state IN ('given', 'replaced') OR skips;
+CREATE INDEX tranche_file_nameless ON tranche.tranche_file (job_name, size) WHERE name IS NULL;

@@ -25,6 +25,21 @@ BEGIN
           AND (size = (file ->> 'size')::bigint OR stored <> digest OR file ? 'compressed'));
 END $$;
 
+-- The digests of the files of this size whose history version 2 has purged. Their names and parameters are gone, so
+-- they count only where no parameter separates loads, other than the table of an import.
+CREATE OR REPLACE FUNCTION tranche.tranche_purged_digests(own tranche.tranche_execution, parameters jsonb, file jsonb)
+RETURNS text[] LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN ARRAY(
+        SELECT stored FROM tranche_file
+        WHERE name IS NULL AND job_name = own.job_name AND size = (file ->> 'size')::bigint AND sample IS NULL
+          AND NOT EXISTS (
+              SELECT FROM batch_job_execution_params
+              WHERE job_execution_id = own.job_execution_id AND identifying IN ('Y', 'y')
+                AND parameter_name <> tranche_generation_name() AND NOT parameters ? parameter_name
+                AND NOT (parameter_name = 'table' AND starts_with(own.job_name, 'import-'))));
+END $$;
+
 -- The other instances that wait for a restart, newest first: those of the same key, and those that have begun
 -- to load one of the scope's latest incomplete files.
 CREATE OR REPLACE FUNCTION tranche.tranche_unfinished(own tranche.tranche_execution, own_scope uuid) RETURNS bigint[]
@@ -106,7 +121,7 @@ BEGIN
 END $$;
 
 -- tranche_recognize for each of "files". Those that have a head take the turn first; if they cannot, the answer is
--- who is "ahead". With "void", the job's table is new.
+-- who is "ahead". One that is "purged" is in doubt for its content. With "void", the job's table is new.
 CREATE OR REPLACE FUNCTION tranche.tranche_find_twins(p jsonb) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = tranche, pg_temp AS $$
 DECLARE
@@ -129,8 +144,11 @@ BEGIN
         PERFORM tranche_void_files(own_scope);
     END IF;
     RETURN jsonb_build_object('found', (
-        SELECT jsonb_agg(tranche_recognize(own_scope, file) ORDER BY place)
-        FROM jsonb_array_elements(p -> 'files') WITH ORDINALITY AS asked (file, place)));
+        SELECT jsonb_agg(tranche_recognize(own_scope, file) || CASE
+            WHEN file ->> 'stored' = ANY (purged) THEN '{"doubt": true, "purged": true}'::jsonb
+            WHEN purged <> '{}' THEN '{"alike": true}' ELSE '{}' END ORDER BY place)
+        FROM jsonb_array_elements(p -> 'files') WITH ORDINALITY AS asked (file, place),
+             tranche_purged_digests(own, p -> 'parameters', file) AS purged));
 END $$;
 
 -- Whether the instance "loader" is the last to have written each of these "tables", and in this manner.
@@ -144,7 +162,9 @@ BEGIN
 END $$;
 
 -- A file as one whose records a step may be about to repeat, with each load that has appended some of them and
--- up to `most_runs` of that load's runs. NULL if none has; but version 2 kept no runs.
+-- up to `most_runs` of that load's runs. NULL if none has; but version 2 kept no runs of a completed load, so its
+-- file comes with the "slack" by which fixing its rejects may change its size. Its other runs have no anchor and are
+-- slow to look for, so the longest stands for them.
 CREATE OR REPLACE FUNCTION tranche.tranche_appended(file tranche.tranche_file, most_runs integer) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
@@ -152,14 +172,23 @@ DECLARE
 BEGIN
     SELECT jsonb_agg(link || jsonb_build_object('load', id, 'runs', (
                SELECT coalesce(jsonb_agg(jsonb_build_array(0, 0, 0, 0, records, digest, anchor)), '[]') FROM (
-                   SELECT * FROM tranche_stretch
-                   WHERE load_id = id::uuid AND source = (link ->> 'source')::integer AND anchor IS NOT NULL
-                   ORDER BY load_id, source, first_offset LIMIT most_runs) AS runs)))
+                   (SELECT * FROM tranche_stretch
+                    WHERE load_id = id::uuid AND source = (link ->> 'source')::integer AND anchor IS NOT NULL
+                    ORDER BY load_id, source, first_offset LIMIT most_runs)
+                   UNION ALL
+                   (SELECT * FROM tranche_stretch
+                    WHERE file.head LIKE 'size:%' AND load_id = id::uuid AND source = (link ->> 'source')::integer
+                      AND anchor IS NULL
+                    ORDER BY records DESC, first_offset LIMIT least(most_runs, 1))) AS runs)))
     INTO appended FROM jsonb_each(file.loads) AS links (id, link)
     WHERE link -> 'appends' = 'true' AND (link ? 'complete' OR link -> 'staged' = 'false')
       AND EXISTS (SELECT FROM tranche_stretch WHERE load_id = id::uuid AND source = (link ->> 'source')::integer);
-    RETURN CASE WHEN appended IS NOT NULL OR file.state = 'loaded' AND file.sample IS NULL AND file.head LIKE 'size:_%'
-        THEN tranche_file_json(file) || jsonb_build_object('loads', coalesce(appended, '[]')) END;
+    IF appended IS NULL AND file.state = 'loaded' AND file.sample IS NULL AND file.head LIKE 'size:_%' THEN
+        RETURN tranche_file_json(file) || jsonb_strip_nulls(jsonb_build_object('loads', '[]'::jsonb, 'slack', (
+            SELECT sum(length(raw) + 2) FROM tranche_load JOIN tranche_reject USING (load_id)
+            WHERE job_instance_id = file.job_instance_id AND skipped > 0 AND NOT discarded)));
+    END IF;
+    RETURN CASE WHEN appended IS NOT NULL THEN tranche_file_json(file) || jsonb_build_object('loads', appended) END;
 END $$;
 
 -- The earlier files that an instance's may repeat: the latest of each of their names, and the latest that were

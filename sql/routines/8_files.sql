@@ -85,6 +85,8 @@ BEGIN
         OR EXISTS (
             SELECT FROM tranche_file
             WHERE scope = tranche_scope_of(jsonb_build_array(own.job_name, base_key)) AND state = 'loaded')
+        OR EXISTS (
+            SELECT FROM tranche_file WHERE name IS NULL AND job_name = own.job_name AND size = (file ->> 'size')::bigint)
     THEN
         RETURN false;
     END IF;
