@@ -7,7 +7,7 @@
 #define DAY_MS 86400000
 #define FUTURE "2999-01-01"
 
-#define assert_loaded(ids) assert_query("SELECT string_agg(value::text, ',' ORDER BY value) FROM trees", ids)
+#define assert_values(ids) assert_query("SELECT string_agg(value::text, ',' ORDER BY value) FROM trees", ids)
 
 static const char *job;
 
@@ -98,11 +98,11 @@ Test(windows, what_an_open_transaction_held_back_comes_with_the_next)
     send_on(1, 3);
     send_on(2, 4);
     load_day(1);
-    assert_loaded("1");
+    assert_values("1");
     cr_assert(!rd_kafka_commit_transaction(producer->handle, -1));
     await(end_offset() == 5);
     load_day(2);
-    assert_loaded("1,2,3,4");
+    assert_values("1,2,3,4");
 }
 
 Test(windows, a_late_message_comes_with_the_next_also_after_a_purge)
@@ -114,7 +114,25 @@ Test(windows, a_late_message_comes_with_the_next_also_after_a_purge)
     send_on(1, 2);
     send_on(2, 3);
     load_day(2);
-    assert_loaded("1,2,3");
+    assert_values("1,2,3");
+}
+
+/* Replaces the repository by one of version 1 that holds only its instances and their plans. */
+static void move_plans_to_first_version(void)
+{
+    sql("ALTER SCHEMA tranche RENAME TO later; CREATE SCHEMA tranche");
+    sql(file_text(source_path("sql/spring/tables.sql")));
+    sql(file_text(source_path("sql/migrations/001_repository.sql")));
+    /* An upgrade asks this routine who still uses the repository. */
+    sql("CREATE FUNCTION tranche.tranche_living() RETURNS SETOF tranche.tranche_worker LANGUAGE sql AS "
+        "'TABLE tranche.tranche_worker'");
+    sql("INSERT INTO tranche.tranche_migration VALUES (1, 'batch_');"
+        "INSERT INTO tranche.tranche_instance SELECT job_instance_id + 100, job_name, base_key, generation, "
+        "run_id,"
+        " again, NULL, outcome FROM later.tranche_instance;"
+        "INSERT INTO tranche.tranche_load SELECT load_id, job_instance_id + 100, plan, planned_by, notes, "
+        "publishes,"
+        " staged, parts FROM later.tranche_load; DROP SCHEMA later CASCADE");
 }
 
 Test(windows, the_first_after_an_upgrade_begins_where_the_last_before_it_ended)
@@ -123,11 +141,11 @@ Test(windows, the_first_after_an_upgrade_begins_where_the_last_before_it_ended)
     send_on(2, 2);
     load_day(2);
     load_day(1);
-    sql("DROP TABLE tranche.tranche_boundary; DELETE FROM tranche.tranche_migration WHERE version > 2");
+    move_plans_to_first_version();
     send_on(2, 3);
     send_on(3, 4);
     load_day(3);
-    assert_loaded("1,2,3,4");
+    assert_values("1,2,3,4");
 }
 
 Test(windows, one_that_ends_in_the_future_leaves_the_rest_to_the_next)
@@ -136,7 +154,7 @@ Test(windows, one_that_ends_in_the_future_leaves_the_rest_to_the_next)
     assert_exit(0, run_between("2020-01-01", FUTURE, NULL));
     send_on(2, 2);
     assert_exit(0, run_between(FUTURE, "2999-01-02", NULL));
-    assert_loaded("1,2");
+    assert_values("1,2");
 }
 
 Test(windows, a_time_in_the_future_never_passes_for_a_window_that_was_read)
@@ -149,7 +167,7 @@ Test(windows, a_time_in_the_future_never_passes_for_a_window_that_was_read)
     assert_contains(assert_exit(1, run_between("2020-01-01", FUTURE, "--again"))->err, "leave out \"until\"");
     /* As after a mistyped year. */
     load_day(2);
-    assert_loaded("1,3");
+    assert_values("1,3");
 }
 
 Test(windows, days_in_any_order_and_again_keep_their_messages)
@@ -159,15 +177,15 @@ Test(windows, days_in_any_order_and_again_keep_their_messages)
     load_day(4);
     send_on(4, 5);
     load_day(2);
-    assert_loaded("2,4");
+    assert_values("2,4");
     send_on(1, 6);
     load_day(5);
     load_day(1);
     load_day(3);
-    assert_loaded("1,2,3,4,5,6");
+    assert_values("1,2,3,4,5,6");
     sql("TRUNCATE trees");
     assert_exit(0, run_day(4, "--again"));
-    assert_loaded("4");
+    assert_values("4");
 }
 
 Test(windows, a_failed_or_abandoned_day_keeps_its_messages_while_later_ones_go_on)
@@ -182,11 +200,11 @@ Test(windows, a_failed_or_abandoned_day_keeps_its_messages_while_later_ones_go_o
     assert_exit(0, tranche("abandon", "2"));
     send_on(2, 5);
     load_day(3);
-    assert_loaded("1,5");
+    assert_values("1,5");
     sql("ALTER TABLE trees DROP CONSTRAINT fussy");
     load_day(1);
     assert_exit(0, run_day(2, "--again"));
-    assert_loaded("1,2,3,4,5");
+    assert_values("1,2,3,4,5");
 }
 
 Test(windows, an_added_partition_is_read_from_its_start)
@@ -197,7 +215,7 @@ Test(windows, an_added_partition_is_read_from_its_start)
     send_to(1, 2, 1);
     send_to(1, 3, 2);
     load_day(2);
-    assert_loaded("1,2,3");
+    assert_values("1,2,3");
 }
 
 Test(windows, days_that_are_planned_at_once_share_their_boundaries)
@@ -238,7 +256,7 @@ Test(windows, messages_deleted_since_the_last_window_fail_the_next)
     send_on(2, 3);
     delete_messages("t", 0, 2);
     assert_advice_works(2, "offsets 1 to 1");
-    assert_loaded("1,3");
+    assert_values("1,3");
     /* What has been read may go. */
     delete_messages("t", 0, 3);
     load_day(3);
@@ -252,7 +270,7 @@ Test(windows, a_first_window_fails_only_if_it_may_begin_among_deleted_messages)
     delete_messages("t", 0, 1);
     load_day(2);
     assert_advice_works(1, "offsets 0 to 0");
-    assert_loaded("2,3");
+    assert_values("2,3");
 }
 
 Test(windows, messages_deleted_before_a_restart_fail_it)
@@ -263,7 +281,7 @@ Test(windows, messages_deleted_before_a_restart_fail_it)
     assert_exit(1, run_day(1, NULL));
     delete_messages("t", 0, 2);
     assert_advice_works(1, "offsets 1 to 1");
-    assert_loaded("1,3");
+    assert_values("1,3");
 }
 
 Test(windows, a_topic_that_was_made_anew_fails_the_next)
@@ -277,5 +295,5 @@ Test(windows, a_topic_that_was_made_anew_fails_the_next)
     assert_advice_works(2, "made anew");
     send_on(2, 4);
     load_day(3);
-    assert_loaded("1,2,3,4");
+    assert_values("1,2,3,4");
 }
