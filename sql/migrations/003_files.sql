@@ -46,6 +46,10 @@ ALTER TABLE tranche.tranche_load ADD COLUMN tables jsonb NOT NULL DEFAULT '{}';
 -- The hash of the run's last record.
 ALTER TABLE tranche.tranche_stretch ADD COLUMN anchor bigint;
 
+-- The planner cannot estimate what follows. It would expect one instance, and join in quadratic time.
+SET LOCAL enable_nestloop = off;
+SET LOCAL jit = off;
+
 -- What the plans of version 2 tell, each parsed once. A plan is text, and may hold a NUL, which jsonb cannot.
 CREATE TEMPORARY TABLE tranche_planned ON COMMIT DROP AS
 SELECT load_id, job_instance_id, planned_by, staged, discarded, parsed -> 'read' ->> 'path' AS path,
@@ -124,6 +128,8 @@ UPDATE tranche.tranche_execution AS e SET verdict = 'COMPLETED'
 WHERE stage <> 'ended' AND verdict IS NULL
   AND EXISTS (SELECT FROM tranche.tranche_instance WHERE job_instance_id = e.job_instance_id AND files IS NOT NULL)
   AND EXISTS (SELECT FROM tranche.batch_step_execution WHERE job_execution_id = e.job_execution_id);
+
+SET LOCAL enable_nestloop TO DEFAULT;
 
 -- Names and samples are too long for an index.
 CREATE INDEX tranche_file_by_instance ON tranche.tranche_file (job_instance_id);
