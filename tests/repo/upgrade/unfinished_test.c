@@ -93,6 +93,20 @@ Test(upgrade_unfinished, a_load_whose_table_was_truncated_is_refused)
     }
 }
 
+Test(upgrade_unfinished, a_checkpoint_that_only_the_other_database_has_counts)
+{
+    given_release(2, STAMPS_CHANGED);
+    const char *other = g_getenv("TRANCHE_DB_OTHER");
+    const char *query = "-cSELECT count(*), count(DISTINCT id) FROM remote";
+
+    cr_assert_str_eq(program_wait(start("psql", "-XAt", other, query))->out, "20|20\n");
+    assert_counts(tranche("status", released_execution("remote"), "--json"),
+                  "read=10 written=10 filtered=0 skipped=0");
+
+    assert_counts(assert_exit(0, launch_again("remote")), "read=60 written=60 filtered=0 skipped=0");
+    cr_assert_str_eq(program_wait(start("psql", "-XAt", other, query))->out, "60|60\n");
+}
+
 Test(upgrade_unfinished, exports_are_finished)
 {
     given_release(2, STAMPS_KEPT);
