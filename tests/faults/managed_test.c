@@ -91,7 +91,7 @@ static const char *load_all(const char *conninfo, const char *schema)
     await_query(text_of("SELECT count(end_time) FROM %s.batch_job_execution", schema), count);
     assert_query(
         text_of("SELECT exit_message FROM %s.batch_job_execution WHERE status <> 'COMPLETED'", schema), "");
-    cr_assert(!strstr(program_log(worker), " again") && !strstr(program_log(worker), "waiting"), "%s",
+    cr_assert(!strstr(program_log(worker), "PostgreSQL") && !strstr(program_log(worker), "SQLSTATE"), "%s",
               program_log(worker));
     assert_exit(0, program_wait(program_signal(worker, SIGTERM)));
     for (size_t i = 0; i < G_N_ELEMENTS(STEPS); i++)
