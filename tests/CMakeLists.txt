@@ -1,6 +1,6 @@
 pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
 
-file(GLOB_RECURSE TEST_SOURCES CONFIGURE_DEPENDS *_test.c support/*.c)
+file(GLOB_RECURSE TEST_SOURCES CONFIGURE_DEPENDS *_test.c support/*.c model/*.c)
 add_executable(tranche_tests ${TEST_SOURCES})
 target_compile_definitions(tranche_tests PRIVATE
     TRANCHE_BINARY="$<TARGET_FILE:tranche>" TRANCHE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

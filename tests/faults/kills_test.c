@@ -36,11 +36,6 @@ typedef struct {
     GArray *after_kill_us, *after_freeze_us; /* until all of the victim's steps ran again */
 } Ordeal;
 
-static int setting(const char *variable, int fallback)
-{
-    return g_getenv(variable) ? (int)g_ascii_strtoll(g_getenv(variable), NULL, 10) : fallback;
-}
-
 static void hire(Ordeal *ordeal, int worker)
 {
     g_setenv("PGAPPNAME", DB_LONG(worker), TRUE);
@@ -212,8 +207,8 @@ static void assert_all_undisturbed(const Ordeal *ordeal)
 
 Test(kills, in_every_phase_lose_nothing_and_double_nothing, .init = broker_up, .fini = broker_down)
 {
-    int kills = setting("TRANCHE_TEST_KILLS", PHASE_COUNT);
-    g_autoptr(GRand) chance = g_rand_new_with_seed(setting("TRANCHE_TEST_SEED", 1));
+    int kills = test_setting("TRANCHE_TEST_KILLS", PHASE_COUNT);
+    g_autoptr(GRand) chance = g_rand_new_with_seed(test_setting("TRANCHE_TEST_SEED", 1));
     g_autoptr(GArray) after_kill_us = g_array_new(FALSE, FALSE, sizeof(int64_t));
     g_autoptr(GArray) after_freeze_us = g_array_new(FALSE, FALSE, sizeof(int64_t));
     g_autoptr(KafkaProducer) producer =

@@ -142,6 +142,11 @@ const char *sample_path(const char *relative)
     return text_of("%s/%s", samples, relative);
 }
 
+int test_setting(const char *variable, int fallback)
+{
+    return g_getenv(variable) ? (int)g_ascii_strtoll(g_getenv(variable), NULL, 10) : fallback;
+}
+
 Db *test_db(void)
 {
     g_autoptr(Error) error = NULL;

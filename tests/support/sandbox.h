@@ -33,6 +33,9 @@ json_t *json_of(const char *text);
 const char *source_path(const char *relative);
 const char *sample_path(const char *relative);
 
+/* The number in an environment variable, by which a script makes a test run longer. */
+int test_setting(const char *variable, int fallback);
+
 /* The test's own connection, opened again if it was lost. */
 Db *test_db(void);
 
