@@ -1,6 +1,7 @@
 #include "engine/provenance/basis_loads.h"
 
 #include "engine/decision.h"
+#include "engine/provenance/tables.h"
 
 #define GO_ON "goes on after them"
 
@@ -172,13 +173,38 @@ static void note_other_settings(const Work *work, const EarlierLoad *load)
                        "as they are");
 }
 
+/* An upsert that went on after another load would leave some keys as that load had them, and the others as
+ * its own file has. It can read the file again without harm. */
+static bool check_overtaken(Work *work, const EarlierLoad *load, bool *overtaken, Error **error)
+{
+    const Context *write = work->settings->write;
+    bool last = false;
+
+    if (load->planned_in == work->lease->execution_id || !json_object_get(load->plan, "parameter") ||
+        context_bool(load->plan, "staged") || g_strcmp0(context_string(write, "mode"), "upsert") != 0)
+        return true;
+    g_autoptr(json_t) tables = tables_describe(work->host, write, error);
+    g_autoptr(json_t) manners = tables_manners(tables, write);
+
+    if (!tables || !tables_loaded_last(work, manners, work->lease->instance_id, &last, error))
+        return false;
+    *overtaken = !last;
+    return true;
+}
+
 static bool go_on(Work *work, const EarlierLoad *load, Error **error)
 {
+    bool overtaken = false;
+
     if (load->published) {
         ending_set(&work->result->ending, STATUS_COMPLETED, work->lease->skipped > 0 ? EXIT_WITH_SKIPS : NULL,
                    NULL);
         return error_set(error, ERROR_STOPPED, "the step is complete");
     }
+    if (!check_overtaken(work, load, &overtaken, error))
+        return false;
+    if (overtaken)
+        return start_over(work, "another load has written to the table since");
     note_other_settings(work, load);
     json_decref(work->lease->plan);
     work->lease->plan = json_incref(load->plan);

@@ -108,15 +108,17 @@ char *basis_ways_on(const Work *work, const char *resume)
     if (!work->ledger->repo)
         return g_strdup(
             "The repository is in memory, so take out the rows that are left, and run the job again.");
+    /* A restart that would put old data over new asks each time, so the advice repeats the answer. */
+    const char *again = work->lease->again && job_overwrites(work->scope->definition->job) ? " --again" : "";
     GString *ways = g_string_new(NULL);
 
     g_string_printf(ways,
                     "`tranche restart %" PRId64
-                    " --from-start` loads all the input, so committed rows that are "
-                    "still in the table would be loaded again",
-                    id);
+                    " --from-start%s` loads all the input, so committed rows that "
+                    "are still in the table would be loaded again",
+                    id, again);
     if (resume)
-        g_string_append_printf(ways, "; `tranche restart %" PRId64 " --resume` %s", id, resume);
+        g_string_append_printf(ways, "; `tranche restart %" PRId64 " --resume%s` %s", id, again, resume);
     return g_string_free(g_string_append_c(ways, '.'), FALSE);
 }
 

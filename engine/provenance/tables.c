@@ -49,6 +49,16 @@ bool tables_differ(const json_t *one, const json_t *other)
     return json_object_size(one) > 0 && json_object_size(other) > 0;
 }
 
+bool tables_loaded_last(const Work *work, json_t *manners, int64_t instance, bool *last, Error **error)
+{
+    g_autoptr(json_t) answer =
+        work->ledger->files(work->ledger, work->lease, FILES_LAST,
+                            json_pack("{sO sI}", "tables", manners, "loader", (json_int_t)instance), error);
+
+    *last = context_bool(answer, "last");
+    return answer != NULL;
+}
+
 json_t *tables_of_job(Work *work, json_t *manners, Error **error)
 {
     const GPtrArray *steps = work->scope->definition->job->steps;

@@ -69,7 +69,6 @@ static json_t *tables_of_twin(const json_t *twin)
 static bool check_stands(const Identity *identity, const json_t *twin, const json_t *tables, json_t *manners,
                          bool *stands, Error **error)
 {
-    const Work *work = identity->work;
     size_t index;
     json_t *table;
 
@@ -80,17 +79,12 @@ static bool check_stands(const Identity *identity, const json_t *twin, const jso
         *stands = !(tables_differ(earlier, manners) && tables_are_all(tables, "empty"));
         return true;
     }
-    g_autoptr(json_t) answer =
-        work->ledger->files(work->ledger, work->lease, FILES_LAST,
-                            json_pack("{sO sI}", "tables", manners, "loader",
-                                      (json_int_t)context_long(twin, "job_instance_id", 0)),
-                            error);
-
-    *stands = context_bool(answer, "last");
+    if (!tables_loaded_last(identity->work, manners, context_long(twin, "job_instance_id", 0), stands, error))
+        return false;
     json_array_foreach (tables, index, table)
         *stands &=
             !context_bool(table, "empty") || context_bool(table, "drained") || context_bool(twin, "empty");
-    return answer != NULL;
+    return true;
 }
 
 static void conclude_noop(Identity *identity, const json_t *tables, Ending *ending)

@@ -77,6 +77,34 @@ Test(repairs, old_load_does_not_restart_over_a_newer_one)
     assert_query("SELECT DISTINCT name FROM rows", "new");
 }
 
+Test(repairs, advice_for_an_old_load_keeps_the_answer_that_was_given)
+{
+    sql("ALTER TABLE rows ADD PRIMARY KEY (id)");
+    assert_exit(1, import_file(deliver_broken("monday.csv"), "--mode", "upsert"));
+    assert_exit(0, import_file(deliver("tuesday.csv", "1,new\n"), "--mode", "upsert"));
+    sql("TRUNCATE rows");
+    deliver("monday.csv", lines_of(1, 200));
+
+    assert_contains(assert_exit(2, tranche("restart", "1", "--again"))->err,
+                    "`tranche restart 3 --from-start --again`");
+    assert_exit(0, tranche("restart", "3", "--from-start", "--again"));
+    assert_all_rows(200);
+}
+
+Test(repairs, upserts_that_failed_in_turn_end_as_the_last_one)
+{
+    sql("ALTER TABLE rows ADD PRIMARY KEY (id)");
+    deliver("monday.csv", "1,old\nx,bad\n2,old\n");
+    deliver("tuesday.csv", "2,new\nx,bad\n1,new\n");
+    assert_exit(1, tranche("import", "monday.csv", "rows", "--mode", "upsert", "--chunk", "1"));
+    assert_exit(1, tranche("import", "tuesday.csv", "rows", "--mode", "upsert", "--chunk", "1"));
+    assert_exit(0, import_file(deliver("monday.csv", "1,old\n2,old\n"), "--mode", "upsert"));
+
+    assert_counts(assert_exit(0, import_file(deliver("tuesday.csv", "2,new\n1,new\n"), "--mode", "upsert")),
+                  "read=2 written=2 filtered=0 skipped=0");
+    assert_query("SELECT DISTINCT name FROM rows", "new");
+}
+
 Test(repairs, corrected_archive_is_unpacked_again)
 {
     given_file_job("{'name': 'unpack', 'task': {'type': 'command', 'argv': ['tar', 'xf', '${file}', '-C', "
