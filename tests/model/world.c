@@ -161,13 +161,11 @@ bool world_read_table(World *world, Rows *rows)
 
 void world_start_worker(World *world)
 {
-    static int started;
-
     if (world->worker)
         return;
-    /* With topics of its own, it need not wait for Kafka to give up the one that was killed. */
-    world->worker = start(world_binary(), "worker", "--data", ".", "--topic-prefix",
-                          text_of("%s-%d", g_getenv("TRANCHE_TOPIC_PREFIX"), ++started));
+    /* Kafka is to give up a worker that was killed soon. */
+    given_file("kafka.properties", "session.timeout.ms=1000\nheartbeat.interval.ms=200\n");
+    world->worker = start(world_binary(), "worker", "--data", ".", "--kafka-config", "kafka.properties");
 }
 
 void world_end_worker(World *world, int signal)
