@@ -11,6 +11,7 @@ void selection_close(Selection *self)
     self->work->host->selected = NULL;
     g_clear_pointer(&self->repeats, repeats_close);
     json_decref(self->files);
+    json_decref(self->answered);
     json_decref(self->tables);
     g_free(self);
 }
@@ -60,13 +61,29 @@ static void note_left_out(const Selection *self, const json_t *first, size_t cou
                  why);
 }
 
+/* Whether the load already takes a file with the same content. If not, it does from now on. */
+static bool is_copy(const Selection *self, const json_t *file, json_t *digests)
+{
+    const char *digest = context_string(file, "digest");
+    bool known = digest && json_object_get(digests, digest);
+
+    if (digest)
+        json_object_set_new(digests, digest, json_true());
+    return input_has_state(file, "copy") || (known && self->duplicates != DUPLICATES_LOAD);
+}
+
 static bool choose_files(Selection *self, const json_t *own, Error **error)
 {
     g_autoptr(json_t) duplicates = json_array();
     g_autoptr(json_t) copies = json_array();
+    g_autoptr(json_t) digests = json_object();
     size_t index;
     json_t *file;
 
+    json_array_foreach (own, index, file) {
+        if (is_in_this_load(self, file))
+            is_copy(self, file, digests);
+    }
     self->files = json_object();
     json_array_foreach (own, index, file) {
         bool optional = step_appends(self->step) && !is_in_this_load(self, file);
@@ -77,7 +94,7 @@ static bool choose_files(Selection *self, const json_t *own, Error **error)
             return false;
         if (optional && input_has_state(file, "duplicate") && !tables_are_all(self->tables, "empty"))
             json_array_append(duplicates, file);
-        else if (optional && input_has_state(file, "copy"))
+        else if (optional && is_copy(self, file, digests))
             json_array_append(copies, file);
         else
             json_object_set(self->files, input_blob(self->work->scope, file).name, file);
@@ -111,12 +128,10 @@ Selection *selection_open(Work *work, const json_t *continued, Error **error)
     g_autoptr(json_t) own = work->ledger->files(work->ledger, work->lease, FILES_OWN, json_object(), error);
 
     self->duplicates = duplicates_of(work, self->parameter->name);
-    self->may_repeat = !step_appends(self->step) || self->duplicates == DUPLICATES_LOAD ||
-                       context_bool(continued, "repeats");
+    if (context_bool(continued, "repeats"))
+        self->answered = json_incref(json_object_get(json_object_get(continued, "reader"), "sources"));
     if (!own || (json_array_size(own) > 0 && !choose_files(self, own, error)))
         return NULL;
-    if (self->may_repeat || !self->files || self->takes_nothing)
-        return g_steal_pointer(&self);
     return selection_watch_repeats(self, error) ? g_steal_pointer(&self) : NULL;
 }
 
@@ -167,7 +182,7 @@ bool selection_confirm(Selection *self, json_t *plan, json_t **skipped, Error **
     g_clear_pointer(&self->repeats, repeats_close);
     if (self->parameter) {
         context_set_string(plan, "parameter", self->parameter->name);
-        context_set_bool(plan, "repeats", self->may_repeat);
+        context_set_bool(plan, "repeats", self->may_repeat || self->answered);
     }
     return true;
 }

@@ -10,7 +10,8 @@ struct Selection {
     const Parameter *parameter; /* that the step reads, or NULL */
     json_t *files;              /* those of it that the load takes, by where they are; or NULL */
     Duplicates duplicates;
-    bool may_repeat;
+    bool may_repeat;    /* records of earlier loads */
+    json_t *answered;   /* the names of the inputs for which an earlier execution has settled that, or NULL */
     bool takes_nothing; /* its one file only gives the step its fields */
     json_t *tables;     /* once they have been looked at */
     Repeats *repeats;

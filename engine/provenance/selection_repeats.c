@@ -61,8 +61,37 @@ static json_t *find_earlier(Selection *self, json_t *question, Error **error)
     return relevant;
 }
 
+static bool is_answered(const Selection *self, const char *name)
+{
+    for (size_t i = 0; i < json_array_size(self->answered); i++) {
+        if (strcmp(context_string_at(self->answered, i), name) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* A single file may be the repair of the last under another name. A pattern may have gained files. */
+static bool all_are_answered(const Selection *self)
+{
+    const char *name;
+    json_t *file;
+
+    if (json_array_size(self->answered) == 1 && json_object_size(self->files) == 1)
+        return true;
+    json_object_foreach (self->files, name, file) {
+        if (!is_answered(self, name))
+            return false;
+    }
+    return self->answered != NULL;
+}
+
 bool selection_watch_repeats(Selection *self, Error **error)
 {
+    bool waived = !step_appends(self->step) || self->duplicates == DUPLICATES_LOAD || all_are_answered(self);
+
+    self->may_repeat |= waived;
+    if (waived || !self->files || self->takes_nothing)
+        return true;
     g_autoptr(json_t) earlier = find_earlier(self, json_object(), error);
 
     self->repeats = earlier ? repeats_open(self->work, earlier) : NULL;
@@ -161,6 +190,13 @@ bool selection_check_repeats(Selection *self, const json_t *plan, json_t **skipp
         if (!json_object_get(json_object_get(repeat, "earlier"), "file_id") &&
             !tables_are_all(self->tables, "keyed"))
             return refuse(self, repeat, NULL, error);
+    }
+    for (size_t i = json_array_size(found); i-- > 0;) {
+        const json_t *input = json_array_get(self->work->host->inputs,
+                                             (size_t)context_long(json_array_get(found, i), "source", 0));
+
+        if (is_answered(self, context_string(input, "name")))
+            json_array_remove(found, i);
     }
     if (json_array_size(found) == 0 || self->may_repeat)
         return true;

@@ -53,6 +53,49 @@ Test(patterns, file_beside_its_own_beginning_is_refused)
     assert_all_rows(200);
 }
 
+Test(patterns, empty_table_takes_no_record_twice_of_files_that_were_loaded)
+{
+    assert_exit(0, import_file(deliver("g/a.csv", lines_of(1, 150))));
+    deliver("g/b.csv", lines_of(1, 150));
+    deliver("g/c.csv", lines_of(151, 160));
+    sql("TRUNCATE rows");
+    assert_exit(0, import_file("g/*"));
+    assert_all_rows(160);
+
+    deliver("g/d.csv", lines_of(1, 151));
+    sql("TRUNCATE rows");
+    assert_contains(assert_exit(2, import_file("g/*"))->err, "d.csv starts with the same records as ");
+}
+
+Test(patterns, copy_of_a_half_loaded_file_is_left_out)
+{
+    deliver("g/b.csv", lines_of(1, 10));
+    deliver("g/c.csv", "xx,row 11\n");
+    assert_exit(1, tranche("import", "g/*", "rows", "--chunk", "5"));
+    deliver("g/a.csv", lines_of(1, 10));
+    deliver("g/c.csv", lines_of(11, 11));
+
+    assert_exit(0, import_file("g/*"));
+    assert_all_rows(11);
+}
+
+Test(patterns, answer_for_one_file_does_not_hold_for_a_later_one)
+{
+    deliver("g/a.csv", lines_of(1, 100));
+    deliver("g/b.csv", lines_of(301, 400));
+    assert_exit(0, import_file("g/*"));
+    deliver("g/a.csv", text_of("%sxx,row 300\n", lines_of(1, 299)));
+    assert_exit(1, import_file("g/*", "--duplicates", "skip"));
+    deliver("g/a.csv", lines_of(1, 300));
+    deliver("g/b.csv", lines_of(301, 450));
+
+    Program *refused = assert_exit(2, import_file("g/*"));
+
+    assert_contains(refused->err, "b.csv repeats records");
+    assert_exit(0, follow_advice(refused->err, "--duplicates skip"));
+    assert_all_rows(450);
+}
+
 Test(patterns, half_loaded_pattern_takes_a_repair_and_a_new_file)
 {
     assert_exit(0, import_file(deliver("g/0.csv", lines_of(201, 210))));
