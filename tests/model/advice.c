@@ -128,7 +128,7 @@ bool advice_is_due(const World *world, const Launch *launch)
 {
     return launch->result.kind == RESULT_REFUSED ||
            (launch->result.kind == RESULT_NOOP && world->way != WAY_INBOX && !launch->restart &&
-            strstr(launch->result.message, "is now empty"));
+            rows_count(&world->history.rows) == 0 && launch->given.files[0]->count > 0);
 }
 
 void advice_follow(World *world, const Launch *asked)

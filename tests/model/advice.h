@@ -3,7 +3,7 @@
 
 #include "tests/model/launch.h"
 
-/* Whether the launch has ended with a question. */
+/* Whether the launch has ended with a question, or as a NOOP although the table is empty. */
 bool advice_is_due(const World *world, const Launch *launch);
 
 /* Answers it, and those that follow from the answer. Fails the sequence if they offer no way on. */

@@ -122,7 +122,8 @@ static bool check_noop(Case *c)
 
     if (mode_overwrites(c->history->mode))
         return check_equal(c->world, "a NOOP is not true", &c->rows, &c->expected);
-    return !c->was_empty || tally.written == 0 || strstr(c->result->message, "is now empty") ||
+    return !mode_appends(c->history->mode) || !c->was_empty || tally.written == 0 ||
+           strstr(c->result->message, "is now empty") ||
            world_fail(c->world, "a NOOP does not say that the table is empty");
 }
 
