@@ -9,6 +9,7 @@ static StepState step_from_json(const json_t *step)
         .id = context_long(step, "step_execution_id", 0),
         .execution_id = context_long(step, "job_execution_id", 0),
         .name = context_string(step, "step_name"),
+        .load_id = context_string_or(step, "load_id", context_string(step, "step_name")),
         .status = status_parse(context_string(step, "status")),
         .exit_code = context_string(step, "exit_code"),
         .exit_message = context_string(step, "exit_message"),
@@ -131,8 +132,8 @@ int64_t job_state_published(const JobState *state)
         if (strchr(step->name, ':'))
             continue;
         if (step->status == STATUS_COMPLETED)
-            g_hash_table_add(completed, (void *)step->name);
-        if (!step->discarded && (!step->staged || g_hash_table_contains(completed, step->name)))
+            g_hash_table_add(completed, (void *)step->load_id);
+        if (!step->discarded && (!step->staged || g_hash_table_contains(completed, step->load_id)))
             rows += step->counts.written;
     }
     return rows;

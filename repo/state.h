@@ -18,6 +18,8 @@ typedef struct {
     bool after_failure; /* it was reached through a step that failed */
 
     /* Of its load, for a chunk step that was planned. */
+    const char
+        *load_id; /* shared with its partitions and with what goes on from it; for Spring's, the name */
     bool loads, publishes, staged, discarded;
     int64_t load_skipped;
     const json_t *notes;

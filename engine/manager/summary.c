@@ -51,13 +51,12 @@ static Figures *own_figures(const JobState *state)
         const StepState *step = &state->steps[i];
 
         if (step->status == STATUS_COMPLETED && !strchr(step->name, ':'))
-            g_hash_table_insert(completed, (void *)step->name, (void *)step);
+            g_hash_table_insert(completed, (void *)step->load_id, (void *)step);
     }
     for (size_t i = 0; i < state->step_count; i++) {
         const StepState *step = &state->steps[i];
-        g_autofree char *name = g_strndup(step->name, strcspn(step->name, ":"));
-        const StepState *last = g_hash_table_lookup(completed, name);
-        bool is_partition = step->name[strlen(name)];
+        const StepState *last = g_hash_table_lookup(completed, step->load_id);
+        bool is_partition = strchr(step->name, ':');
         bool published = last && !step->discarded &&
                          (is_partition ? last->execution_id >= step->execution_id : last >= step);
 

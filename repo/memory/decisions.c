@@ -30,6 +30,7 @@ static json_t *describe_step(const MemoryStep *step)
         step->manager ? NULL : json_deep_copy(load->notes), "partitions_ended",
         ended ? json_pack("{so*}", "worst", json_deep_copy(worst_partition(step))) : NULL);
 
+    context_set_string(state, "load_id", load->id);
     json_object_update_new(state, json_deep_copy(step->row));
     json_object_update_new(state, counts_to_json(&step->counts));
     json_object_set_new(state, "effects", effects_to_json(&step->effects));

@@ -45,7 +45,7 @@ BEGIN
             SELECT s.step_execution_id, job_execution_id, step_name, status, exit_code, exit_message, start_time, end_time,
                    commit_count, read_count, filter_count, write_count, read_skip_count, write_skip_count,
                    process_skip_count, rollback_count, effects, after_failure, worker, takeovers,
-                   publishes IS NOT NULL AS loads, publishes, staged, discarded, skipped AS load_skipped,
+                   own.load_id, publishes IS NOT NULL AS loads, publishes, staged, discarded, skipped AS load_skipped,
                    CASE WHEN detail AND parent_id IS NULL THEN notes END AS notes,
                    CASE WHEN detail AND publishes IS NOT NULL AND status <> 'COMPLETED'
                        THEN tranche_progress(s.step_execution_id, own.load_id) END AS progress,

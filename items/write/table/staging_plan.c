@@ -191,6 +191,31 @@ static void plan_all(Staging *staging)
                         publish_plan(load, staging->table, context_string(staging->plan, "spared")));
 }
 
+/* Notes the columns' types, and returns the statements that give them to a staging table that was made with
+ * the `earlier` ones. Rows are sent in binary, so a column that has been widened since must be so there too.
+ */
+static const char *follow_types(Staging *staging, const json_t *earlier)
+{
+    Load *load = staging->load;
+    json_t *types = json_object();
+    const char *statements = "";
+
+    json_object_set_new(staging->plan, "types", types);
+    for (guint i = 0; i < load->fed->len; i++) {
+        const Column *column = load->fed->pdata[i];
+        const char *change = load_text(load, "ALTER %s TYPE%s;", column->quoted,
+                                       merge_definition(load, column) + strlen(column->quoted));
+
+        context_set_string(types, column->name, column->type_name);
+        if (!earlier || g_strcmp0(context_string(earlier, column->name), column->type_name) == 0)
+            continue;
+        statements = load_text(load, "%sALTER TABLE %s %s", statements, staging->table, change);
+        if (load->mode == MODE_SYNC && g_ptr_array_find(load->key, column, NULL))
+            statements = load_text(load, "%sALTER TABLE %s_keys %s", statements, staging->table, change);
+    }
+    return statements;
+}
+
 static bool choose_name(Staging *staging, Error **error)
 {
     Load *load = staging->load;
@@ -223,6 +248,7 @@ bool staging_plan(Load *load, Error **error)
 {
     g_autoptr(GString) create = g_string_new(NULL);
     g_autoptr(GString) probe = g_string_new(NULL);
+    g_autoptr(json_t) earlier = json_incref(json_object_get(load->env->plan, "staging"));
     Staging staging = {.load = load, .create = create, .probe = probe};
 
     if (!choose_name(&staging, error))
@@ -230,6 +256,7 @@ bool staging_plan(Load *load, Error **error)
     staging.plan = json_pack("{s[],s{}}", "probes", "aliases");
     json_object_set_new(load->env->plan, "staging", staging.plan);
     plan_all(&staging);
+    const char *changes = follow_types(&staging, json_object_get(earlier, "types"));
 
     g_autoptr(PGresult) exists = db_query(load->db, SQL_TABLE_EXISTS, DB_ARGS(staging.table), error);
 
@@ -242,7 +269,7 @@ bool staging_plan(Load *load, Error **error)
 
         if (!stale)
             return false;
-        g_string_assign(create, db_text(stale, 0, 0));
+        g_string_printf(create, "%s%s", db_text(stale, 0, 0), changes);
     }
     /* Repeated keys are deleted from it, which a publication allows only with a replica identity. */
     if (load->mode == MODE_UPSERT || load->mode == MODE_SYNC)
