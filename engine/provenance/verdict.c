@@ -15,6 +15,14 @@ static Duplicates duplicates_for(const Identity *identity, const json_t *file)
     return duplicates_of(identity->work, context_string(file, "parameter"));
 }
 
+/* Version 2 knew only a whole pattern, which is then the twin of each of its files. */
+static bool is_whole_pattern(const Identity *identity, const json_t *file, const json_t *twin)
+{
+    return json_equal(
+        json_object_get(twin, "name"),
+        json_object_get(json_object_get(identity->wholes, context_string(file, "parameter")), "pattern"));
+}
+
 /* The file's twin, if that stands for it. To a job that only converts or sends a file, the name matters too.
  */
 static const json_t *twin_of(const Identity *identity, const json_t *file)
@@ -22,11 +30,9 @@ static const json_t *twin_of(const Identity *identity, const json_t *file)
     const Job *job = job_of(identity);
     const json_t *twin = json_object_get(file, "twin");
     bool loads = job_appends(job) || job_overwrites(job);
-    bool of_pattern = json_equal(
-        json_object_get(twin, "name"),
-        json_object_get(json_object_get(identity->wholes, context_string(file, "parameter")), "pattern"));
 
-    if (!twin || of_pattern || (inputs_agree(file, twin, "name") && inputs_agree(file, twin, "stamp")))
+    if (!twin || is_whole_pattern(identity, file, twin) ||
+        (inputs_agree(file, twin, "name") && inputs_agree(file, twin, "stamp")))
         return twin;
     if (loads && context_bool(twin, "empty"))
         return NULL;
@@ -52,6 +58,24 @@ static bool all_are_known(const Identity *identity)
             return false;
     }
     return first != NULL;
+}
+
+/* Whether their twins are as many files, in the same order. Of two records with one key, the last wins. */
+static bool come_in_the_same_order(const Identity *identity)
+{
+    int64_t previous = 0;
+    size_t index;
+    json_t *file;
+
+    json_array_foreach (identity->files, index, file) {
+        const json_t *twin = twin_of(identity, file);
+        int64_t id = context_long(twin, "file_id", 0);
+
+        if (id <= previous && !is_whole_pattern(identity, file, twin))
+            return false;
+        previous = id;
+    }
+    return true;
 }
 
 static json_t *tables_of_twin(const json_t *twin)
@@ -81,6 +105,7 @@ static bool check_stands(const Identity *identity, const json_t *twin, const jso
     }
     if (!tables_loaded_last(identity->work, manners, context_long(twin, "job_instance_id", 0), stands, error))
         return false;
+    *stands &= come_in_the_same_order(identity);
     json_array_foreach (tables, index, table)
         *stands &=
             !context_bool(table, "empty") || context_bool(table, "drained") || context_bool(twin, "empty");

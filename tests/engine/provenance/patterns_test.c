@@ -1,6 +1,7 @@
 /* Each file of a pattern is known by itself. */
 #include "tests/support/deliveries.h"
 
+#include <stdio.h>
 #include <unistd.h>
 
 TestSuite(patterns, .init = deliveries_up, .fini = database_down);
@@ -137,6 +138,22 @@ Test(patterns, replace_reads_all_of_it)
     unlink("g/b.csv");
     assert_exit(0, import_file("g/*", "--mode", "replace"));
     assert_all_rows(10);
+}
+
+Test(patterns, sync_is_spared_only_for_the_same_files_in_the_same_order)
+{
+    sql("ALTER TABLE rows ADD PRIMARY KEY (id)");
+    deliver("g/a.csv", "1,ash\n2,ash\n");
+    deliver("g/b.csv", "1,birch\n");
+    assert_exit(0, import_file("g/*", "--mode", "sync"));
+
+    cr_assert_eq(rename("g/a.csv", "g/c.csv"), 0);
+    assert_exit(0, import_file("g/*", "--mode", "sync"));
+    assert_query("SELECT name FROM rows", "ash\nash");
+
+    deliver("g/c.csv", "1,birch\n");
+    assert_exit(0, import_file("g/*", "--mode", "sync"));
+    assert_query("SELECT name FROM rows", "birch");
 }
 
 static void check_late_arrival_stays(const char *argument)
