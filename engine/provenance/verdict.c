@@ -78,6 +78,18 @@ static bool come_in_the_same_order(const Identity *identity)
     return true;
 }
 
+static bool have_records(const Identity *identity)
+{
+    size_t index;
+    json_t *file;
+
+    json_array_foreach (identity->files, index, file) {
+        if (!context_bool(twin_of(identity, file), "empty"))
+            return true;
+    }
+    return false;
+}
+
 static json_t *tables_of_twin(const json_t *twin)
 {
     json_t *tables = json_object();
@@ -107,8 +119,7 @@ static bool check_stands(const Identity *identity, const json_t *twin, const jso
         return false;
     *stands &= come_in_the_same_order(identity);
     json_array_foreach (tables, index, table)
-        *stands &=
-            !context_bool(table, "empty") || context_bool(table, "drained") || context_bool(twin, "empty");
+        *stands &= !context_bool(table, "empty") || context_bool(table, "drained") || !have_records(identity);
     return true;
 }
 
@@ -130,7 +141,7 @@ static void conclude_noop(Identity *identity, const json_t *tables, Ending *endi
     else
         g_string_append_printf(message, " loaded the content of %s from %s", context_string(file, "name"),
                                context_string(twin, "name"));
-    if (tables_are_all(tables, "empty") && !context_bool(twin, "empty"))
+    if (tables_are_all(tables, "empty") && have_records(identity))
         g_string_append_printf(message, ", though the table %s is now empty",
                                context_string(json_array_get(tables, 0), "table"));
     g_string_append(message, "; pass --again to load it anew");

@@ -156,6 +156,17 @@ Test(patterns, sync_is_spared_only_for_the_same_files_in_the_same_order)
     assert_query("SELECT name FROM rows", "birch");
 }
 
+Test(patterns, emptied_table_is_replaced_though_the_first_file_has_no_records)
+{
+    deliver("g/a.csv", "");
+    deliver("g/b.csv", lines_of(1, 10));
+    assert_exit(0, import_file("g/*", "--mode", "replace"));
+    sql("TRUNCATE rows");
+
+    assert_exit(0, import_file("g/*", "--mode", "replace"));
+    assert_all_rows(10);
+}
+
 static void check_late_arrival_stays(const char *argument)
 {
     deliver("in/a.csv", lines_of(1, 10));
