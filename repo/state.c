@@ -89,6 +89,7 @@ JobState *job_state_new(json_t *document)
         .steps = g_new(StepState, json_array_size(steps)),
         .step_count = json_array_size(steps),
         .owner = context_string(surroundings, "owner"),
+        .last_other_id = context_long(surroundings, "last_other", 0),
         .superseded = context_bool(surroundings, "superseded"),
         .other_views = context_bool(document, "other_views"),
         .arrival = {context_string(arrival, "id"), context_string(arrival, "location"),
@@ -119,6 +120,13 @@ bool job_state_has_completed_step(const JobState *state)
             return true;
     }
     return false;
+}
+
+bool job_state_is_overtaken(const JobState *state, const StepState *step)
+{
+    /* Of one that is purged, only the instance is left. */
+    return state->last_other_id > step->execution_id ||
+           (state->superseded && state->last_other_id < state->steps[0].execution_id);
 }
 
 int64_t job_state_published(const JobState *state)

@@ -69,8 +69,9 @@ typedef struct {
     size_t step_count;
 
     /* Only with JobKey.presence. */
-    const char *owner; /* a living process that runs or could run the execution, or NULL */
-    bool superseded;   /* a later instance of the job has written rows */
+    const char *owner;     /* a living process that runs or could run the execution, or NULL */
+    int64_t last_other_id; /* the job's latest execution of another instance, or 0 */
+    bool superseded;       /* a later instance of the job has written rows */
     struct {
         const char *id, *location; /* NULL unless a trigger follows the execution's file */
         bool moving;
@@ -87,6 +88,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(JobState, job_state_free)
 bool execution_is_running(const ExecutionState *execution);
 
 bool job_state_has_completed_step(const JobState *state);
+
+/* Whether another instance of the job has run since a step did. It needs JobKey.presence. */
+bool job_state_is_overtaken(const JobState *state, const StepState *step);
 
 /* The rows that the instance has written where readers see them, by the steps that have ended. */
 int64_t job_state_published(const JobState *state);

@@ -103,11 +103,12 @@ static bool visit_execution(Walk *walk, const Step *step, bool always, bool afte
     /* A loop that comes back to a failed step resumes it, as a restart would. */
     const StepState *last = history->consumed ? history->current->pdata[history->consumed - 1] : earlier;
     const StepState *row = !always && is_settled(walk, step) ? earlier : NULL;
+    bool resumes =
+        last && (last->status != STATUS_COMPLETED || mark_get(walk->context, MARK_RECHECK, last->id));
 
     history->visited = true;
     if (!row && history->consumed == history->current->len)
-        return start_within_limit(walk, step, last && last->status != STATUS_COMPLETED ? last : NULL,
-                                  after_failure, ending);
+        return start_within_limit(walk, step, resumes ? last : NULL, after_failure, ending);
     if (!row)
         row = history->current->pdata[history->consumed++];
     for (;; row = history->current->pdata[history->consumed++]) {

@@ -121,6 +121,8 @@ static json_t *describe_execution(const JobState *state)
 
     if (execution->exit_message && *execution->exit_message)
         context_set_string(object, "exit_message", execution->exit_message);
+    if (g_strcmp0(execution->verdict, "COMPLETED") == 0)
+        context_set_string(object, "left_over", execution->verdict_message);
     for (guint i = 0; i < execution->parameters->len; i++) {
         const Parameter *parameter = execution->parameters->pdata[i];
 

@@ -85,14 +85,14 @@ static bool refuse(const Work *work, const EarlierLoad *load, const Objection *o
 
 bool basis_job_needs_check(const JobState *state)
 {
-    bool loaded = false;
+    bool begun = false;
 
     for (const StepState *row = state->steps; row < state->steps + state->step_count; row++) {
         if (row->execution_id == state->execution.id)
             return state->execution.verdict != NULL;
-        loaded |= row->loads;
+        begun |= row->loads || row->status == STATUS_COMPLETED;
     }
-    return loaded;
+    return begun;
 }
 
 static bool check_unfinished(Work *work, const JobState *state, const EarlierLoad *load, Context *marks,
@@ -146,7 +146,9 @@ bool basis_check_job(Work *work, const JobState *state, Error **error)
             !(complete ? check_completed : check_unfinished)(work, state, load, marks, error))
             return false;
     }
-    return loads &&
+    if (work->scope->definition->from_start)
+        mark_leading_tasks(work, state, marks);
+    return loads && mark_renamed_tasks(work, state, marks, error) &&
            (json_object_size(marks) == 0 || decision_make(work->ledger, &(JobKey){state->execution.id},
                                                           decide_marks, marks, &decision, error));
 }

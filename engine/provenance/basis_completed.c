@@ -3,6 +3,7 @@
 #include "engine/provenance/basis_loads.h"
 
 #include "engine/decision.h"
+#include "engine/provenance/identity.h"
 
 /* In the job's context once any load has MARK_FILLED. */
 #define WATCHING "tranche.watching"
@@ -55,33 +56,86 @@ static bool is_watched(const Work *work, const JobState *state, const EarlierLoa
     return since && !is_followed(work, state, load, since);
 }
 
+static bool follows_a_task(const Job *job, const Step *step)
+{
+    for (guint i = 0; job->steps->pdata[i] != step; i++) {
+        if (step_item(job->steps->pdata[i], "task"))
+            return true;
+    }
+    return step->hooks[HOOK_BEFORE]->len > 0;
+}
+
+/* A staging table that another instance has used since holds that one's rows. A load that was published at
+ * once has no witnesses to tell by. */
+static bool examine_completed(Work *work, const JobState *state, const EarlierLoad *load, bool at_risk,
+                              Finding *found, Error **error)
+{
+    const Context *write = json_object_get(load->plan, "write");
+    bool overtaken = job_state_is_overtaken(state, load->row);
+
+    if (!earlier_load_examine(work, load, write, at_risk || overtaken ? DEPTH_THOROUGH : DEPTH_QUICK, found,
+                              error))
+        return false;
+    if (found->presence == ROWS_INTACT && overtaken && load->written > 0 &&
+        context_bool(load->plan, "staged") && (item_traits(ROLE_WRITER, write) & TRAIT_TRANSACTION) &&
+        (!writer_appends(write) || follows_a_task(work->scope->definition->job, load->step))) {
+        found->presence = ROWS_DOUBTFUL;
+        found->reason =
+            g_strdup("the job has since run for other input, whose rows the table may now hold instead");
+    }
+    return true;
+}
+
 bool check_completed(Work *work, const JobState *state, const EarlierLoad *load, Context *marks,
                      Error **error)
 {
     const Definition *definition = work->scope->definition;
     bool at_risk = follows_a_rerun(definition->job, load->step);
     bool needed = !is_followed(work, state, load, load->row->id);
+    bool watched = is_watched(work, state, load);
+    /* --again is the answer to "that would put old data over new". */
+    bool anew = definition->from_start ||
+                (work->lease->again && !writer_appends(json_object_get(load->plan, "write")));
     int64_t latest = state->steps[state->step_count - 1].id;
     g_auto(Finding) found = {0};
 
     if ((at_risk || needed || definition->resume) &&
-        !earlier_load_examine(work, load, json_object_get(load->plan, "write"),
-                              at_risk ? DEPTH_THOROUGH : DEPTH_QUICK, &found, error))
+        !examine_completed(work, state, load, at_risk, &found, error))
         return false;
-    if (found.presence == ROWS_INTACT || found.presence == ROWS_DOUBTFUL) {
-        if (!at_risk || is_watched(work, state, load))
-            return true;
+    bool gone = needed && (found.presence == ROWS_EMPTY ? !watched : found.presence == ROWS_DOUBTFUL);
+
+    if (found.presence != ROWS_INTACT && definition->resume) {
+        mark_set(marks, MARK_ACCEPTED, load->planned_step, state->execution.id);
+    } else if (gone && anew) {
+        mark_stale(marks, load->row, definition->from_start, state->execution.id);
+    } else if (gone && !(at_risk && found.presence == ROWS_DOUBTFUL && !context_bool(load->plan, "staged"))) {
+        return earlier_load_refuse(work, load, found.reason, "goes on with the next step", error);
+    } else if (at_risk && !watched && (found.presence == ROWS_INTACT || found.presence == ROWS_DOUBTFUL)) {
+        /* What runs again may yet empty the table, and then the load is simply repeated. */
         context_set_string(marks, WATCHING, "true");
         mark_set(marks, MARK_FILLED, load->row->id, latest);
-        mark_set(marks, MARK_WHOLE, load->row->id, found.presence == ROWS_INTACT ? latest : 0);
-    } else if (definition->resume) {
-        mark_set(marks, MARK_ACCEPTED, load->planned_step, state->execution.id);
-    } else if (found.presence == ROWS_EMPTY && needed && !is_watched(work, state, load)) {
-        if (!definition->from_start)
-            return earlier_load_refuse(work, load, found.reason, "goes on with the next step", error);
-        mark_set(marks, MARK_RECHECK, load->row->id, latest);
+        mark_set(marks, MARK_WHOLE, load->row->id, found.presence == ROWS_INTACT || gone ? latest : 0);
     }
     return true;
+}
+
+void mark_leading_tasks(const Work *work, const JobState *state, Context *marks)
+{
+    const GPtrArray *steps = work->scope->definition->job->steps;
+    g_autoptr(Context) leading = json_object();
+
+    for (guint i = 0; i < steps->len; i++) {
+        const Step *step = steps->pdata[i];
+        const StepState *done = changes_completion_of(work->scope->definition->job, state, step);
+
+        if (step_item(step, "write")) {
+            if (!done || mark_get(marks, MARK_STALE, done->id))
+                json_object_update(marks, leading);
+            return;
+        }
+        if (done && !step_handles_files(step))
+            mark_stale(leading, done, false, state->execution.id);
+    }
 }
 
 /* Sets `reason` if the rows of a completed load have gone in a way that the job must make up for. */

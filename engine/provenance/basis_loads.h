@@ -51,5 +51,11 @@ bool check_renamed(const Work *work, const JobState *state, EarlierLoad *load, C
 bool check_completed(Work *work, const JobState *state, const EarlierLoad *load, Context *marks,
                      Error **error);
 
+/* For --from-start: if the job's first load is to start over, so are the tasks that prepare for it. */
+void mark_leading_tasks(const Work *work, const JobState *state, Context *marks);
+
+/* basis_renames.c: a completed task that has only been renamed does not run again. */
+bool mark_renamed_tasks(const Work *work, const JobState *state, Context *marks, Error **error);
+
 /* Whether the job has gone back to a completed step since this step execution. */
 bool has_gone_back_since(const JobState *state, int64_t step_id);

@@ -19,6 +19,13 @@ void mark_set(Context *context, const char *mark, int64_t step_id, int64_t value
     json_object_set_new(context, key, json_sprintf("%" PRId64, value));
 }
 
+void mark_stale(Context *context, const StepState *row, bool from_start, int64_t execution_id)
+{
+    mark_set(context, MARK_STALE, row->id, execution_id);
+    if (from_start && row->loads)
+        mark_set(context, MARK_RECHECK, row->id, row->id);
+}
+
 void mark_renamed(Context *context, const char *before, const char *now)
 {
     g_autofree char *key = g_strdup_printf(RENAMED_KEY, before);

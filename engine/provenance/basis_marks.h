@@ -3,26 +3,29 @@
 #pragma once
 
 #include "engine/job/job.h"
+#include "repo/state.h"
 
 /* Each is about a step execution, and holds a number. */
-#define MARK_ACCEPTED                                                                                        \
-    "accepted" /* the execution that was told to resume its load whatever the table holds                    \
-                */
-#define MARK_FILLED                                                                                          \
-    "filled"               /* the instance's latest step execution when a restart found rows in its table    \
-                            */
-#define MARK_WHOLE "whole" /* likewise, when it found all its rows there */
-#define MARK_EMPTIED                                                                                         \
-    "emptied" /* the step execution that found its table empty before another load refilled it */
-#define MARK_RECHECK                                                                                         \
-    "recheck" /* the step execution that found its rows gone: the flow visits the step again */
 
-/* The execution that found its input changed: the step has completed, and yet runs again. */
+/* The execution that was told to resume its load whatever the table holds. */
+#define MARK_ACCEPTED "accepted"
+/* The instance's latest step execution when a restart found rows in its table. */
+#define MARK_FILLED "filled"
+/* Likewise, when all its rows must be there. */
+#define MARK_WHOLE "whole"
+/* The step execution that found its table empty before another load refilled it. */
+#define MARK_EMPTIED "emptied"
+/* The step execution that found its rows gone: the flow visits the step again. */
+#define MARK_RECHECK "recheck"
+/* The execution that found what it rests on changed: the step has completed, and yet runs again. */
 #define MARK_STALE "stale"
 
 /* 0 if it is not set. */
 int64_t mark_get(const Context *context, const char *mark, int64_t step_id);
 void mark_set(Context *context, const char *mark, int64_t step_id, int64_t value);
+
+/* Makes a completed step run again, with its hooks. With `from_start`, its load no longer counts. */
+void mark_stale(Context *context, const StepState *row, bool from_start, int64_t execution_id);
 
 /* `now` is empty for a step that the job goes on without. */
 void mark_renamed(Context *context, const char *before, const char *now);

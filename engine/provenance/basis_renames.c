@@ -1,10 +1,13 @@
 /* A step is known by its name. Under a new one it would load again what it has committed. */
 #include "engine/provenance/basis_loads.h"
 
+#include "engine/decision.h"
+
 static bool has_run(const Work *work, const JobState *state, const Step *step)
 {
     for (size_t i = 0; i < state->step_count; i++) {
-        if (step_of_row(work, state, &state->steps[i]) == step && state->steps[i].loads)
+        if (step_of_row(work, state, &state->steps[i]) == step &&
+            (state->steps[i].loads || step_item(step, "task")))
             return true;
     }
     return false;
@@ -79,5 +82,37 @@ bool check_renamed(const Work *work, const JobState *state, EarlierLoad *load, C
     if (definition->from_start && load->row->status == STATUS_COMPLETED)
         mark_set(marks, MARK_RECHECK, load->row->id, load->row->id);
     load->step = successor;
+    return true;
+}
+
+static bool mark_renamed_task(const Work *work, const JobState *state, const StepState *row, Context *marks,
+                              Error **error)
+{
+    const GPtrArray *steps = work->scope->definition->job->steps;
+    g_autoptr(JobState) then = decision_load(work->ledger, &(JobKey){row->execution_id}, error);
+    g_autoptr(Definition) definition = then ? definition_parse(then->execution.definition, error) : NULL;
+    const Step *was = definition ? job_step(definition->job, row->name) : NULL;
+
+    for (guint i = 0; was && i < steps->len; i++) {
+        const Step *step = steps->pdata[i];
+
+        if (json_equal(step_item(step, "task"), step_item(was, "task")) && !has_run(work, state, step) &&
+            !job_step(definition->job, step->name)) {
+            mark_renamed(marks,
+                         mark_step_name(work->scope->definition->job, state->execution.context, row->name),
+                         step->name);
+            break;
+        }
+    }
+    return definition != NULL;
+}
+
+bool mark_renamed_tasks(const Work *work, const JobState *state, Context *marks, Error **error)
+{
+    for (const StepState *row = state->steps; row < state->steps + state->step_count; row++) {
+        if (row->status == STATUS_COMPLETED && !row->loads && !step_of_row(work, state, row) &&
+            !mark_renamed_task(work, state, row, marks, error))
+            return false;
+    }
     return true;
 }

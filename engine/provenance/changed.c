@@ -1,7 +1,6 @@
 /* An instance's files, on a restart, against those that its earlier executions were given. */
 #include "engine/provenance/identity.h"
 
-#include "core/log.h"
 #include "engine/provenance/basis_marks.h"
 
 #include <inttypes.h>
@@ -21,8 +20,7 @@ static const StepState *latest_of(const Job *job, const JobState *state, const S
     return NULL;
 }
 
-/* The same, if that has completed and stands for the step on a restart. */
-static const StepState *completion_of(const Job *job, const JobState *state, const Step *step)
+const StepState *changes_completion_of(const Job *job, const JobState *state, const Step *step)
 {
     const StepState *latest = latest_of(job, state, step);
 
@@ -69,7 +67,7 @@ static const Step *binding_load(const Job *job, const JobState *state, const Par
 
     for (guint i = 0; i < job->steps->len; i++) {
         const Step *step = job->steps->pdata[i];
-        const StepState *done = completion_of(job, state, step);
+        const StepState *done = changes_completion_of(job, state, step);
 
         if (done && done->id >= first && writes_database(step) && rows_written(job, state, step) > 0)
             return step;
@@ -102,8 +100,8 @@ static const Step *later_taker(const Job *job, const JobState *state, const Para
     for (guint i = 0; i < job->steps->len; i++) {
         const Step *step = job->steps->pdata[i];
 
-        if (!completion_of(job, state, step) && !step_handles_files(step) && step_is_given(step, parameter) &&
-            (!taker || step_reads(step, parameter)))
+        if (!changes_completion_of(job, state, step) && !step_handles_files(step) &&
+            step_is_given(step, parameter) && (!taker || step_reads(step, parameter)))
             taker = step;
     }
     return taker;
@@ -115,7 +113,8 @@ static bool were_taken_away(const Job *job, const JobState *state, const Paramet
     for (guint i = 0; i < job->steps->len; i++) {
         const Step *step = job->steps->pdata[i];
 
-        if (completion_of(job, state, step) && step_handles_files(step) && step_is_given(step, parameter) &&
+        if (changes_completion_of(job, state, step) && step_handles_files(step) &&
+            step_is_given(step, parameter) &&
             strcmp(context_string(step_item(step, "task"), "action"), "copy") != 0)
             return true;
     }
@@ -131,11 +130,11 @@ static void run_again(Identity *identity, const Parameter *parameter, bool all)
 
     for (guint i = 0; i < job->steps->len; i++) {
         const Step *step = job->steps->pdata[i];
-        const StepState *done = completion_of(job, identity->state, step);
+        const StepState *done = changes_completion_of(job, identity->state, step);
         bool is_statement = item_traits(ROLE_TASK, step_item(step, "task")) & TRAIT_TRANSACTION;
 
         if (done && done->id >= first && (all || !is_statement || step_is_given(step, parameter)))
-            mark_set(identity->exported, MARK_STALE, done->id, identity->state->execution.id);
+            mark_stale(identity->exported, done, all, identity->state->execution.id);
     }
 }
 
@@ -257,9 +256,11 @@ static bool review(Identity *identity, const Parameter *parameter, Error **error
                       error);
     if (misleads && step_reads(taker, parameter))
         return true;
-    if (difference.changed || difference.added)
-        log_warn("%s holds something new, which this execution does not load; launch the job again for that",
-                 parameter->value);
+    if ((difference.changed || difference.added) && !identity->left_over)
+        identity->left_over = g_strdup_printf("%s holds something that came after this instance had loaded "
+                                              "it; that loads with the first launch after "
+                                              "the instance has completed",
+                                              parameter->value);
     bind_to_earlier(identity, parameter, before, now);
     return true;
 }

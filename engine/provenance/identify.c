@@ -13,6 +13,7 @@ static void identity_clear(Identity *identity)
     json_decref(identity->before);
     json_decref(identity->kept);
     json_decref(identity->exported);
+    g_free(identity->left_over);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Identity, identity_clear)
 
@@ -63,7 +64,7 @@ static bool examine(Identity *identity, Ending *ending, Error **error)
 /* The execution's state, once its checkpoints have been found good. */
 static JobState *load_checked(Work *work, Error **error)
 {
-    const JobKey key = {work->lease->execution_id};
+    const JobKey key = {work->lease->execution_id, .presence = true};
     g_autoptr(JobState) state = decision_load(work->ledger, &key, error);
 
     if (!state || !basis_job_needs_check(state))
@@ -86,8 +87,10 @@ bool identify_run(Work *work, Error **error)
         return false;
     if (identity.waits)
         return true;
+    if (!ending.exit_code && !overtaken_review(&identity, error))
+        return false;
     if (!ending.exit_code)
-        ending_set(&ending, STATUS_COMPLETED, NULL, NULL);
+        ending_set(&ending, STATUS_COMPLETED, NULL, identity.left_over);
 
     g_autoptr(json_t) files = has_files ? json_pack("{sO sO sO}", "parameters", identity.wholes, "rows",
                                                     identity.files, "kept", identity.kept)

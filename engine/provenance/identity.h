@@ -13,8 +13,9 @@ typedef struct {
     json_t *before;        /* the files that the instance had */
     json_t *kept;          /* an object whose keys are the ids of those of `before` that are among `files` */
     Context *exported;
-    bool bound; /* a completed step binds the instance to files that are no longer there */
-    bool waits; /* the lease has ended, and the phase will run again */
+    char *left_over; /* says what has come too late for this instance, or NULL */
+    bool bound;      /* a completed step binds the instance to files that are no longer there */
+    bool waits;      /* the lease has ended, and the phase will run again */
 } Identity;
 
 /* Gives each file whose content was loaded before its "twin", and the others their heads. Sets `waits` if it
@@ -28,6 +29,12 @@ bool twins_judge(Identity *identity, Ending *ending, Error **error);
 /* Compares the files with those that the instance had. What is the same keeps what is known of it. Completed
  * steps that were given other content are made to run again, or bind the instance to that content. */
 bool changes_review(Identity *identity, Error **error);
+
+/* Makes the completed steps run again whose files another instance may have replaced, or refuses. */
+bool overtaken_review(Identity *identity, Error **error);
+
+/* The step's latest execution, if that has completed and stands for the step on a restart; else NULL. */
+const StepState *changes_completion_of(const Job *job, const JobState *state, const Step *step);
 
 /* Whether a completed step has put the parameter's content, or what became of it, into a database. */
 bool changes_are_too_late(const Job *job, const JobState *state, const Parameter *parameter);

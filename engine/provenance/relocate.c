@@ -66,6 +66,43 @@ static void feed_finder(void *finder, Chunk *chunk)
         run_finder_feed(finder, run_record_of(chunk, &chunk->rows[i]));
 }
 
+static bool has_source(const json_t *plan, const char *name)
+{
+    const json_t *sources = json_object_get(json_object_get(plan, "reader"), "sources");
+
+    for (size_t i = 0; i < json_array_size(sources); i++) {
+        if (strcmp(context_string_at(sources, i), name) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void refuse_missing(const json_t *earlier_plan, const json_t *plan, const json_t *runs,
+                           const json_t *missing, const char *ways_on, Error **error)
+{
+    const json_t *before = json_object_get(json_object_get(earlier_plan, "reader"), "sources");
+    const json_t *now = json_object_get(json_object_get(plan, "reader"), "sources");
+    const char *source = context_string_at(before, run_number(missing, RUN_SOURCE));
+    uint64_t records = 0;
+
+    for (size_t i = 0; i < json_array_size(runs); i++)
+        records += run_number(json_array_get(runs, i), RUN_RECORDS);
+    /* A single file is the same input wherever it is. */
+    if (source && json_array_size(before) + json_array_size(now) > 2 && !has_source(plan, source))
+        error_raise(
+            error, ERROR_REFUSED,
+            "%" PRIu64
+            " records were committed, some of them from %s, which is no longer there. Put it back, or %s",
+            records, source, ways_on);
+    else
+        error_raise(error, ERROR_REFUSED,
+                    "%" PRIu64
+                    " records were committed, and some have changed since; the first are among lines %" PRIu64
+                    " to %" PRIu64 " of %s. Put them back as they were, or %s",
+                    records, run_number(missing, RUN_FIRST_LINE), run_number(missing, RUN_LAST_LINE),
+                    source ? source : "the input", ways_on);
+}
+
 json_t *relocate(Work *work, const json_t *earlier_plan, json_t *plan, Error **error)
 {
     g_autoptr(json_t) runs = work->ledger->list(work->ledger, work->lease, LIST_STRETCHES, error);
@@ -78,14 +115,7 @@ json_t *relocate(Work *work, const json_t *earlier_plan, json_t *plan, Error **e
     const json_t *missing = run_finder_missing(finder);
 
     if (missing) {
-        const json_t *sources = json_object_get(json_object_get(earlier_plan, "reader"), "sources");
-        const char *source = context_string_at(sources, run_number(missing, RUN_SOURCE));
-
-        error_raise(error, ERROR_REFUSED,
-                    "%s: lines %" PRIu64 " to %" PRIu64
-                    " are already loaded and have changed since. Put them back as they were, or %s",
-                    source ? source : "the input", run_number(missing, RUN_FIRST_LINE),
-                    run_number(missing, RUN_LAST_LINE), ways_on);
+        refuse_missing(earlier_plan, plan, runs, missing, ways_on, error);
         return NULL;
     }
     Env env = work_env(work, NULL, NULL);

@@ -79,6 +79,7 @@ static bool compare_parameter(const Identity *identity, const Parameter *paramet
     g_autoptr(json_t) files = inputs_by_name(identity->files, parameter->name);
     const json_t *whole = json_object_get(identity->wholes, parameter->name);
     bool single = !json_object_get(whole, "pattern") && !json_object_get(earlier_whole, "pattern");
+    bool sampled = false;
     size_t index;
     json_t *earlier;
 
@@ -89,7 +90,11 @@ static bool compare_parameter(const Identity *identity, const Parameter *paramet
         if (file && inputs_agree(file, earlier, "parameter") &&
             !compare_files(identity, file, earlier, likeness, error))
             return false;
+        sampled |= json_object_get(file, "sample") && json_object_get(earlier, "sample");
     }
+    /* A repair that was refused has no sample, and says nothing against that of the file that it replaced. */
+    if (*likeness == LIKENESS_UNKNOWN && sampled)
+        *likeness = LIKENESS_NONE;
     if (!single && !inputs_agree(whole, earlier_whole, "stamp"))
         *likeness = MIN(*likeness, LIKENESS_EDITED);
     return true;

@@ -9,10 +9,12 @@
 
 /* Files of different names may have a few records in common and nothing to do with each other. */
 #define LEAST_SHARED_RECORDS 10
+#define MOST_SEARCHES 4
 
 typedef struct {
     const json_t *file;
     Sample sample;
+    SampleSearch search;
     GHashTable *shared; /* how many of its committed records each source has, by the source's index */
 } Earlier;
 
@@ -21,6 +23,7 @@ struct Repeats {
     json_t *files;
     GArray *earlier;
     RunDetector *detector;
+    GPtrArray *searches; /* of those that a file may be in another order */
 };
 
 static void count_shared(void *data G_GNUC_UNUSED, void *owner, uint32_t source, uint64_t records)
@@ -31,9 +34,14 @@ static void count_shared(void *data G_GNUC_UNUSED, void *owner, uint32_t source,
     g_hash_table_insert(shared, GUINT_TO_POINTER(source), GSIZE_TO_POINTER(before + records));
 }
 
-static void observe(void *detector, const Observed *record)
+static void observe(void *repeats, const Observed *record)
 {
-    run_detector_feed(detector, (RunRecord){record->source, run_hash(record->text, record->len)});
+    const Repeats *self = repeats;
+    uint32_t hash = self->searches->len > 0 ? record_sample_hash(record->text, record->len) : 0;
+
+    run_detector_feed(self->detector, (RunRecord){record->source, run_hash(record->text, record->len)});
+    for (guint i = 0; i < self->searches->len; i++)
+        sample_search_add(self->searches->pdata[i], hash);
 }
 
 static void earlier_clear(void *earlier)
@@ -52,7 +60,7 @@ Repeats *repeats_open(Work *work, const json_t *earlier)
     guint count = (guint)json_array_size(earlier);
 
     *self = (Repeats){work, json_incref((json_t *)earlier), g_array_new(FALSE, TRUE, sizeof(Earlier)),
-                      run_detector_new(count_shared, NULL)};
+                      run_detector_new(count_shared, NULL), g_ptr_array_new()};
     g_array_set_size(self->earlier, count);
     g_array_set_clear_func(self->earlier, earlier_clear);
     for (guint i = 0; i < count; i++) {
@@ -61,11 +69,14 @@ Repeats *repeats_open(Work *work, const json_t *earlier)
         size_t index;
         json_t *run;
 
-        *own = (Earlier){file, sample_parse(context_string(file, "sample")), g_hash_table_new(NULL, NULL)};
+        *own = (Earlier){
+            file, sample_parse(context_string(file, "sample")), {&own->sample}, g_hash_table_new(NULL, NULL)};
+        if (context_bool(file, "may_be_sorted") && load_of(file) && self->searches->len < MOST_SEARCHES)
+            g_ptr_array_add(self->searches, &own->search);
         json_array_foreach (json_object_get(load_of(file), "runs"), index, run) {
             run_detector_add(self->detector, run, own);
             work->host->observe = observe;
-            work->host->observe_data = self->detector;
+            work->host->observe_data = self;
         }
         json_object_del((json_t *)load_of(file), "runs");
     }
@@ -76,6 +87,7 @@ void repeats_close(Repeats *self)
 {
     self->work->host->observe = NULL;
     run_detector_free(self->detector);
+    g_ptr_array_unref(self->searches);
     g_array_unref(self->earlier);
     json_decref(self->files);
     g_free(self);
@@ -112,10 +124,11 @@ static bool find_in(const Repeats *self, size_t source, json_t *found, Error **e
         bool same_name = strcmp(name, context_string(earlier->file, "name")) == 0;
         bool incomplete = !input_has_state(earlier->file, "loaded") || context_bool(earlier->file, "skips");
         bool repeats = shared >= (same_name ? 1 : LEAST_SHARED_RECORDS) ||
+                       (same_name && sample_search_succeeded(&earlier->search)) ||
                        ((same_name || incomplete) && samples_alike(&sample, &earlier->sample));
 
-        if (same_name && is_latest && !load_of(earlier->file) &&
-            !check_prefix(self->work, input, earlier->file, &repeats, error))
+        if (same_name && is_latest && !repeats && !json_object_get(earlier->file, "sample") &&
+            !load_of(earlier->file) && !check_prefix(self->work, input, earlier->file, &repeats, error))
             return false;
         is_latest &= !same_name;
         if (repeats)

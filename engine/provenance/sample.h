@@ -17,5 +17,17 @@ Sample sample_parse(const char *text);
  */
 bool samples_alike(const Sample *one, const Sample *other);
 
+/* Looks for a sample's records all over a file, which may have been sorted anew. Starts as {sample}. */
+typedef struct {
+    const Sample *sample;
+    bool found[SAMPLED_RECORDS];
+    uint64_t records;
+} SampleSearch;
+
+void sample_search_add(SampleSearch *search, uint32_t hash);
+
+/* Whether it has found at least half of the records that chance does not explain. */
+bool sample_search_succeeded(const SampleSearch *search);
+
 /* Whether a sample is long enough that no other file of a job has the same by chance. */
 bool sample_is_telling(const char *text);

@@ -13,12 +13,12 @@ typedef struct Selection Selection;
 /* Before the reader plans, with the step's target open. `continued` is the plan that has committed records,
  * if any. */
 Selection *selection_open(Work *work, const json_t *continued, Error **error);
-void selection_close(Selection *selection);
+void selection_close(Selection *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Selection, selection_close)
 
 /* After it has planned: fails if the files are no longer what was identified, or repeat records. Sets
  * *skipped to a new list of what is loaded already, if the asker wants that left out. */
-bool selection_confirm(Selection *selection, json_t *plan, json_t **skipped, Error **error);
+bool selection_confirm(Selection *self, json_t *plan, json_t **skipped, Error **error);
 
 /* Once the writer is prepared: LoadPlan.reads, or NULL. */
-json_t *selection_reads(const Selection *selection, const json_t *plan, const json_t *tables);
+json_t *selection_reads(const Selection *self, const json_t *plan, const json_t *tables);

@@ -135,7 +135,10 @@ static bool find_same_starts(Selection *self, json_t *found, Error **error)
     g_autoptr(json_t) earlier = find_earlier(self, json_pack("{so}", "samples", samples), error);
 
     json_array_foreach (earlier, index, file) {
-        json_t *source = json_object_get(sources, context_string(file, "sample"));
+        /* Only a single input is compared with those that start nearly alike. */
+        json_t *source = json_object_size(sources) == 1
+                             ? json_object_iter_value(json_object_iter(sources))
+                             : json_object_get(sources, context_string(file, "sample"));
 
         if (!is_listed(found, (size_t)json_integer_value(source), file))
             json_array_append_new(found, json_pack("{sO sO}", "source", source, "earlier", file));

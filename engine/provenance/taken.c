@@ -2,6 +2,8 @@
 
 #include "engine/provenance/inputs.h"
 
+#include <fnmatch.h>
+
 static json_t *add_input(json_t *taken, const char *path)
 {
     json_t *files = json_object();
@@ -21,6 +23,25 @@ static void add_parameter(const Scope *scope, const Parameter *parameter, const 
         if (strcmp(context_string(file, "parameter"), parameter->name) == 0)
             json_object_set(files, input_blob(scope, file).name, file);
     }
+}
+
+/* A task's pattern that would match a parameter's file also matches the next deliveries beside it. */
+static void add_neighbours(const Scope *scope, const Parameter *parameter, const json_t *own,
+                           const char *pattern, json_t *taken)
+{
+    const char *name = strrchr(parameter->value, '/');
+    const char *extension = name ? strrchr(name, '.') : NULL;
+    size_t index;
+    json_t *file;
+
+    if (!extension || !strpbrk(pattern, "*?") || fnmatch(pattern, parameter->value, FNM_PATHNAME) != 0)
+        return;
+    g_autofree char *path =
+        g_strdup_printf("%.*s/*%s", (int)(name - parameter->value), parameter->value, extension);
+    json_t *files = add_input(taken, path);
+
+    json_array_foreach (own, index, file)
+        json_object_set(files, input_blob(scope, file).name, file);
 }
 
 static void add_load(const json_t *load, json_t *taken)
@@ -49,8 +70,11 @@ json_t *taken_files(const Work *work, Error **error)
         return NULL;
     json_t *taken = json_array();
 
-    for (guint i = 0; i < parameters->len; i++)
+    for (guint i = 0; i < parameters->len; i++) {
         add_parameter(work->scope, parameters->pdata[i], own, taken);
+        add_neighbours(work->scope, parameters->pdata[i], own, context_string(work->settings->task, "path"),
+                       taken);
+    }
     json_array_foreach (loads, index, load) {
         if (!context_string(load, "parameter"))
             add_load(load, taken);

@@ -1,24 +1,51 @@
 #include "items/read/record_sample.h"
 
 #include <glib.h>
-#include <xxhash.h>
+
+#define FNV_PRIME 0x100000001B3ULL
+#define MIXER 0x9E3779B97F4A7C15ULL
+
+static bool is_letter(char byte)
+{
+    return g_ascii_isalnum(byte) || (unsigned char)byte >> 7;
+}
+
+/* A spreadsheet drops the zeros that lead a number or end its fraction. */
+static uint64_t word_hash(const char *from, const char *to, bool is_fraction)
+{
+    uint64_t hash = 0;
+
+    while (from < to && (is_fraction ? to[-1] : *from) == '0') {
+        from += !is_fraction;
+        to -= is_fraction;
+    }
+    for (; from < to; from++)
+        hash = (hash ^ (unsigned char)g_ascii_tolower(*from)) * FNV_PRIME;
+    hash = (hash ^ hash >> 32) * MIXER;
+    return (hash ^ hash >> 29) * MIXER;
+}
 
 /* Repositories keep these hashes, so they must never change. */
+uint32_t record_sample_hash(const char *text, size_t len)
+{
+    const char *end = text + len;
+    uint64_t sum = 0;
+
+    for (const char *at = text; at < end; at++) {
+        const char *word = at;
+
+        while (at < end && is_letter(*at))
+            at++;
+        sum += word_hash(word, at, word > text && word[-1] == '.');
+        if (at == end)
+            break;
+    }
+    return (uint32_t)(sum >> (64 - 4 * SAMPLE_HASH_DIGITS));
+}
+
 void record_sample_add(RecordSample *sample, const char *text, size_t len)
 {
-    g_autofree char *words = g_malloc(len + 1);
-    size_t used = 0;
-    bool in_word = false;
-
-    for (size_t i = 0; i < len; i++) {
-        bool is_letter = g_ascii_isalnum(text[i]) | ((unsigned char)text[i] >> 7);
-
-        words[used] = (char)(is_letter ? text[i] : ' ');
-        used += is_letter | in_word;
-        in_word = is_letter;
-    }
-    XXH64_hash_t hash = XXH3_64bits(words, used - (used > 0 && !in_word));
-
-    for (int i = 0; i < SAMPLE_HASH_DIGITS; i++, hash >>= 4)
-        sample->text[sample->len++] = "0123456789abcdef"[hash & 0xf];
+    g_snprintf(sample->text + sample->len, SAMPLE_HASH_DIGITS + 1, "%0*x", SAMPLE_HASH_DIGITS,
+               record_sample_hash(text, len));
+    sample->len += SAMPLE_HASH_DIGITS;
 }

@@ -92,6 +92,11 @@ BEGIN
         'arrival', (
             SELECT json_build_object('id', request_id, 'location', location, 'moving', target IS NOT NULL)
             FROM tranche_arrival WHERE job_execution_id = execution),
+        'last_other', (
+            SELECT job_execution_id FROM tranche_execution
+            WHERE job_name >= job AND job_name <= job AND job_instance_id <> instance
+              AND coalesce(verdict, 'COMPLETED') = 'COMPLETED'
+            ORDER BY job_name DESC, job_execution_id DESC LIMIT 1),
         'superseded', EXISTS (SELECT FROM tranche_instance WHERE job_name = job AND wrote AND job_instance_id > instance),
         'owner', (SELECT min(name) FROM tranche_living() WHERE CASE runner WHEN 0 THEN serves ELSE worker_id = runner END));
 END $$;

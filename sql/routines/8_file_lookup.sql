@@ -188,11 +188,15 @@ BEGIN
             SELECT sum(length(raw) + 2) FROM tranche_load JOIN tranche_reject USING (load_id)
             WHERE job_instance_id = file.job_instance_id AND skipped > 0 AND NOT discarded)));
     END IF;
-    RETURN CASE WHEN appended IS NOT NULL THEN tranche_file_json(file) || jsonb_build_object('loads', appended) END;
+    -- What a load in another mode has put into a table has no runs.
+    RETURN CASE
+        WHEN appended IS NOT NULL OR file.state = 'loaded' AND file.loads @? '$.*.tables.*' AND NOT file.loads @? '$.*.appends ? (@ == true)'
+        THEN tranche_file_json(file) || jsonb_build_object('loads', coalesce(appended, '[]')) END;
 END $$;
 
 -- The earlier files that an instance's may repeat: the latest of each of their names, and the latest that were
--- loaded in part; or, given "samples", those that have one of them. Newest first.
+-- loaded in part; or, given "samples", those that have one of them, and the latest that have nearly all of a single
+-- one. Newest first. One of the same name "may_be_sorted" anew if it is unfinished or has the same size.
 CREATE OR REPLACE FUNCTION tranche.tranche_earlier_files(p jsonb) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = tranche, pg_temp AS $$
 DECLARE
@@ -200,10 +204,14 @@ DECLARE
     most_runs CONSTANT integer := 20000;
     instance bigint := p ->> 'instance';
     own_scope uuid;
+    job text;
     names text[];
+    sizes bigint[];
+    only_sample text := CASE jsonb_array_length(p -> 'samples') WHEN 1 THEN p -> 'samples' ->> 0 END;
     ids bigint[];
 BEGIN
-    SELECT min(scope::text)::uuid, array_agg(name) FILTER (WHERE state = 'given') INTO own_scope, names
+    SELECT min(scope::text)::uuid, min(job_name), array_agg(name) FILTER (WHERE state = 'given'), array_agg(size)
+    INTO own_scope, job, names, sizes
     FROM tranche_file WHERE job_instance_id = instance;
     IF p ? 'samples' THEN
         ids := ARRAY(
@@ -212,6 +220,16 @@ BEGIN
                 WHERE scope = own_scope AND hashtextextended(sample, 0) = hashtextextended(wanted, 0) AND sample = wanted
                   AND job_instance_id + 0 IS DISTINCT FROM instance AND (state = 'loaded' OR loads <> '{}')
                 ORDER BY scope DESC, hashtextextended(sample, 0) DESC, file_id DESC LIMIT 32) AS alike);
+        IF length(only_sample) = 600 THEN
+            ids := ids || ARRAY(
+                SELECT file_id FROM (
+                    SELECT job_instance_id FROM tranche_instance WHERE job_name >= job AND job_name <= job AND wrote
+                    ORDER BY job_name DESC, job_instance_id DESC LIMIT 32) AS latest, LATERAL (
+                    SELECT * FROM tranche_file WHERE job_instance_id = latest.job_instance_id LIMIT 4) AS f
+                WHERE scope = own_scope AND state = 'loaded' AND 90 <= (
+                    SELECT count(DISTINCT substr(only_sample, place, 6)) FROM generate_series(1, 595, 6) AS place
+                    WHERE strpos(sample, substr(only_sample, place, 6)) % 6 = 1));
+        END IF;
     ELSE
         ids := ARRAY(
             SELECT file_id FROM unnest(names) AS wanted, LATERAL (
@@ -233,7 +251,12 @@ BEGIN
     END IF;
     -- Looking for runs slows the pass over the input, so under another name only recent ones are looked for.
     RETURN (
-        SELECT coalesce(jsonb_agg(earlier ORDER BY file_id DESC) FILTER (WHERE earlier IS NOT NULL), '[]')
+        SELECT coalesce(jsonb_agg(
+            earlier || jsonb_build_object('may_be_sorted', name = ANY (names) AND (
+                cardinality(sizes) = 1 AND size = sizes[1] OR state <> 'loaded' AND EXISTS (
+                    SELECT FROM tranche_instance
+                    WHERE job_instance_id = f.job_instance_id AND outcome IS DISTINCT FROM 'COMPLETED')))
+            ORDER BY file_id DESC) FILTER (WHERE earlier IS NOT NULL), '[]')
         FROM tranche_file AS f, tranche_appended(f, CASE
             WHEN p ? 'samples' THEN 0
             WHEN name = ANY (names) OR state <> 'replaced' AND changed_at > now() - interval '30 days'

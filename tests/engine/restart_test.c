@@ -113,10 +113,8 @@ Test(restart, changed_loaded_bytes_are_refused_with_their_place)
 
     edit_file("rows.csv", "\nxx,", "\n1550,");
     edit_file("rows.csv", ",row 250\n", ",row 25O\n");
-    assert_contains(
-        assert_exit(2, import_rows("--partitions", "4"))->err,
-        "rows.csv: lines 202 to 301 are already loaded and have changed since. Put them back as they were, "
-        "or `tranche restart 2 --from-start`");
+    assert_contains(assert_exit(2, import_rows("--partitions", "4"))->err,
+                    "have changed since; the first are among lines 202 to 301 of ");
     assert_query("SELECT count(*) FROM rows", before);
 
     edit_file("rows.csv", ",row 25O\n", ",row 250\n");

@@ -1,5 +1,6 @@
 #include "worker/cli/launching.h"
 
+#include "core/log.h"
 #include "engine/job/arguments.h"
 #include "engine/manager/summary.h"
 #include "worker/catalog.h"
@@ -89,6 +90,13 @@ ExitStatus run_here(const Invocation *invocation, Ledger *ledger, Launch request
     }
     g_autoptr(json_t) summary = summary_load(ledger, ran.execution_id, error);
 
+    /* The command was for what is there now, and has only finished an earlier instance. */
+    if (!restarted_id && !request.again && json_object_get(summary, "left_over") &&
+        status_parse(context_string(summary, "status")) == STATUS_COMPLETED) {
+        log_info("execution %" G_GINT64_FORMAT " has completed an earlier load; now for what came after that",
+                 ran.execution_id);
+        return run_here(invocation, ledger, request, 0, error);
+    }
     if (!ledger->repo)
         context_set_bool(summary, "remembered", false);
     return summary ? report_end(summary, invocation->json, ran.misdefined) : EXIT_FAILED;

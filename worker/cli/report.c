@@ -203,6 +203,8 @@ ExitStatus report_end(const json_t *summary, bool json, bool misdefined)
 
     if (context_string(summary, "exit_message"))
         log_warn("tranche: %s", context_string(summary, "exit_message"));
+    if (context_string(summary, "left_over"))
+        log_warn("%s", context_string(summary, "left_over"));
     if (json)
         print_json(summary);
     else if (!nothing_to_do)

@@ -191,31 +191,6 @@ static void plan_all(Staging *staging)
                         publish_plan(load, staging->table, context_string(staging->plan, "spared")));
 }
 
-/* Notes the columns' types, and returns the statements that give them to a staging table that was made with
- * the `earlier` ones. Rows are sent in binary, so a column that has been widened since must be so there too.
- */
-static const char *follow_types(Staging *staging, const json_t *earlier)
-{
-    Load *load = staging->load;
-    json_t *types = json_object();
-    const char *statements = "";
-
-    json_object_set_new(staging->plan, "types", types);
-    for (guint i = 0; i < load->fed->len; i++) {
-        const Column *column = load->fed->pdata[i];
-        const char *change = load_text(load, "ALTER %s TYPE%s;", column->quoted,
-                                       merge_definition(load, column) + strlen(column->quoted));
-
-        context_set_string(types, column->name, column->type_name);
-        if (!earlier || g_strcmp0(context_string(earlier, column->name), column->type_name) == 0)
-            continue;
-        statements = load_text(load, "%sALTER TABLE %s %s", statements, staging->table, change);
-        if (load->mode == MODE_SYNC && g_ptr_array_find(load->key, column, NULL))
-            statements = load_text(load, "%sALTER TABLE %s_keys %s", statements, staging->table, change);
-    }
-    return statements;
-}
-
 static bool choose_name(Staging *staging, Error **error)
 {
     Load *load = staging->load;
@@ -244,11 +219,28 @@ static bool choose_name(Staging *staging, Error **error)
     return true;
 }
 
+/* Makes the staging tables anew around their rows. */
+static char *rebuilding(const Staging *staging)
+{
+    const char *tables[] = {staging->table, context_string(staging->plan, "spared")};
+    GString *statements = g_string_new(NULL);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(tables) && tables[i]; i++)
+        g_string_append_printf(statements, "CREATE TABLE %s_old%zu AS TABLE %s; DROP TABLE %s;",
+                               staging->table, i, tables[i], tables[i]);
+    g_string_append(statements, staging->create->str);
+    for (size_t i = 0; i < G_N_ELEMENTS(tables) && tables[i]; i++)
+        g_string_append_printf(statements, "INSERT INTO %s TABLE %s_old%zu; DROP TABLE %s_old%zu;", tables[i],
+                               staging->table, i, staging->table, i);
+    return g_string_free(statements, FALSE);
+}
+
 bool staging_plan(Load *load, Error **error)
 {
     g_autoptr(GString) create = g_string_new(NULL);
     g_autoptr(GString) probe = g_string_new(NULL);
     g_autoptr(json_t) earlier = json_incref(json_object_get(load->env->plan, "staging"));
+    g_autoptr(Error) cause = NULL;
     Staging staging = {.load = load, .create = create, .probe = probe};
 
     if (!choose_name(&staging, error))
@@ -256,23 +248,25 @@ bool staging_plan(Load *load, Error **error)
     staging.plan = json_pack("{s[],s{}}", "probes", "aliases");
     json_object_set_new(load->env->plan, "staging", staging.plan);
     plan_all(&staging);
-    const char *changes = follow_types(&staging, json_object_get(earlier, "types"));
+    /* Repeated keys are deleted from it, which a publication allows only with a replica identity. */
+    if (load->mode == MODE_UPSERT || load->mode == MODE_SYNC)
+        g_string_append_printf(create, "ALTER TABLE %s REPLICA IDENTITY FULL;", staging.table);
+    context_set_string(staging.plan, "create", create->str);
 
     g_autoptr(PGresult) exists = db_query(load->db, SQL_TABLE_EXISTS, DB_ARGS(staging.table), error);
 
-    if (!exists)
-        return false;
-    if (db_bool(exists, 0, 0)) {
-        /* The constraint that failed the load may have been dropped or loosened since. */
-        g_autoptr(PGresult) stale =
-            db_query(load->db, SQL_TABLE_STALE_CHECKS, DB_ARGS(staging.table, load->target->oid), error);
+    if (!exists || !db_bool(exists, 0, 0))
+        return exists && db_exec(load->db, create->str, error);
+    /* The column or the constraint that failed the load may have been changed since. */
+    g_autofree char *rebuild =
+        g_strcmp0(context_string(earlier, "create"), create->str) != 0 ? rebuilding(&staging) : NULL;
 
-        if (!stale)
-            return false;
-        g_string_printf(create, "%s%s", db_text(stale, 0, 0), changes);
-    }
-    /* Repeated keys are deleted from it, which a publication allows only with a replica identity. */
-    if (load->mode == MODE_UPSERT || load->mode == MODE_SYNC)
-        g_string_append_printf(create, "ALTER TABLE %s REPLICA IDENTITY FULL", staging.table);
-    return create->len == 0 || db_exec(load->db, create->str, error);
+    if (!rebuild || db_exec(load->db, rebuild, &cause))
+        return true;
+    return error_is(cause, ERROR_FAILED) ? error_set(error, ERROR_REFUSED,
+                                                     "the rows that are staged do not fit table %s as it is "
+                                                     "now: %s; undo that change, or restart "
+                                                     "with --from-start",
+                                                     load->target->qualified, cause->message)
+                                         : error_pass(error, &cause);
 }

@@ -196,3 +196,35 @@ Test(patterns, late_arrival_in_a_parameter_loads_with_the_next_launch)
     cr_assert(is_there("done/b.csv") && is_there("done/again.csv"));
     assert_all_rows(20);
 }
+
+Test(patterns, neighbour_of_the_loaded_file_is_not_archived_unloaded)
+{
+    given_file_job(LOAD_STEP("${file}") ", " LATER_STEP ", " MOVE_STEP("../in/*"));
+    given_file("in/a.md5", "");
+    check_late_arrival_stays("file=in/a.csv");
+    cr_assert(is_there("done/a.md5"));
+}
+
+Test(patterns, run_finishes_last_nights_job_and_then_loads_tonights_file)
+{
+    given_file_job(LOAD_STEP("${file}") ", " LATER_STEP ", " MOVE_STEP("${file}"));
+    deliver("in/a.csv", lines_of(1, 10));
+    assert_exit(1, tranche("run", "j", "file=in/*.csv"));
+    deliver("in/b.csv", lines_of(11, 30));
+    sql("CREATE TABLE later ()");
+
+    assert_counts(assert_exit(0, tranche("run", "j", "file=in/*.csv", "--json")),
+                  "read=20 written=20 filtered=0 skipped=0");
+    cr_assert(is_there("done/a.csv") && is_there("done/b.csv"));
+    assert_all_rows(30);
+}
+
+Test(patterns, half_loaded_file_that_is_gone_is_named)
+{
+    deliver("g/a.csv", lines_of(201, 300));
+    deliver_broken("g/b.csv");
+    assert_exit(1, import_file("g/*"));
+    unlink("g/b.csv");
+
+    assert_refusal(import_file("g/*"), "b.csv, which is no longer there");
+}

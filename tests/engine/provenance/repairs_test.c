@@ -189,3 +189,50 @@ Test(repairs, damaged_archive_fails_its_step_and_loads_once_it_is_whole)
     assert_exit(0, tranche("run", "j", text_of("file=%s", gzipped("a.csv", "-1"))));
     assert_all_rows(200);
 }
+
+Test(repairs, repair_that_a_spreadsheet_saved_or_sorted_does_not_load_twice)
+{
+    g_autoptr(GString) broken = g_string_new(NULL);
+    g_autoptr(GString) saved = g_string_new(NULL);
+    g_autoptr(GString) sorted = g_string_new(NULL);
+
+    for (int id = 1; id <= 500; id++) {
+        g_string_append_printf(broken, "%s%04d,%d.50\n", id == 350 ? "x" : "", id, id);
+        g_string_append_printf(saved, "%d,%d.5\n", id, id);
+        g_string_append_printf(sorted, "%04d,%d.50\n", 501 - id, 501 - id);
+    }
+    assert_exit(1, import_file(deliver("a.csv", broken->str)));
+
+    assert_refusal(import_file(deliver("a.csv", saved->str)),
+                   "300 records were committed, and some have changed");
+    assert_refusal(import_file(deliver("a.csv", sorted->str)), "repeats records");
+    assert_all_rows(300);
+}
+
+Test(repairs, completed_task_that_is_renamed_does_not_run_again)
+{
+    given_job("{'name': 'j', 'steps': [{'name': 'merge', 'task': " SQL_TASK(
+        "INSERT INTO rows VALUES (1)") "}, " LATER_STEP "]}");
+    assert_exit(1, tranche("run", "j"));
+    edit_file("jobs/j.json", "merge", "publish");
+    sql("CREATE TABLE later ()");
+
+    assert_exit(0, tranche("run", "j"));
+    assert_all_rows(1);
+}
+
+Test(repairs, staged_load_goes_on_after_its_table_was_loosened)
+{
+    for (const char *const *mode = (const char *const[]){"sync", "replace", NULL}; *mode; mode++) {
+        sql("DROP TABLE rows; CREATE TABLE rows (id smallint PRIMARY KEY, name varchar(7) NOT NULL)");
+        const char *path =
+            deliver(text_of("%s.csv", *mode), text_of("%s40000,%s name\n40001,\n", lines_of(1, 200), *mode));
+
+        assert_exit(1, import_file(path, "--mode", *mode));
+        sql("ALTER TABLE rows ALTER id TYPE bigint, ALTER name TYPE text, ALTER name DROP NOT NULL");
+
+        assert_counts(assert_exit(0, import_file(path, "--mode", *mode)),
+                      "read=202 written=202 filtered=0 skipped=0");
+        assert_query("SELECT count(*), max(id) FROM rows", "202|40001");
+    }
+}

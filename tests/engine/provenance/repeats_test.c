@@ -145,3 +145,25 @@ Test(repeats, daily_files_of_one_name_need_no_answer)
         assert_exit(0, import_file(deliver("a.csv", lines_of(day * 120 + 1, day * 120 + 120))));
     assert_all_rows(600);
 }
+
+Test(repeats, file_that_is_sorted_anew_or_corrected_under_another_name_is_refused)
+{
+    assert_exit(0, import_file(deliver("a.csv", lines_of(1, 500))));
+
+    edit_file(deliver("b.csv", lines_of(1, 500)), ",row 5\n", ",corrected\n");
+    assert_refused(import_file("b.csv"), "500");
+
+    g_autoptr(GString) sorted = g_string_new(NULL);
+
+    for (int id = 500; id > 0; id--)
+        g_string_append(sorted, lines_of(id, id));
+    assert_refused(import_file(deliver("a.csv", sorted->str)), "500");
+}
+
+Test(repeats, forgotten_mode_does_not_double_a_snapshot)
+{
+    assert_exit(0, import_file(deliver("a.csv", lines_of(1, 300)), "--mode", "replace"));
+    assert_refused(import_file(deliver("a.csv", lines_of(1, 400))), "300");
+    assert_exit(0, import_file("a.csv", "--mode", "replace"));
+    assert_all_rows(400);
+}

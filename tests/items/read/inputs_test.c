@@ -191,6 +191,8 @@ Test(inputs, a_sample_goes_by_letters_and_digits)
     cr_assert_str_eq(sample_of("Trees\r\n\r\nid;name\r\n\"1\";\"Föhre\"\r\n;\r\n\r\n2;\"silver\nbirch\""),
                      sample);
     cr_assert_str_eq(sample_of("id,name\n2,silver birch\n"), sample + 6);
+    cr_assert_str_eq(sample_of("name,id\nSilver Birch,002.00\n"), sample + 6);
+    cr_assert_str_neq(sample_of("id,name\n20,silver birch\n"), sample + 6);
     cr_assert_str_neq(sample_of("id,name\n2,silverbirch\n"), sample + 6);
     cr_assert_str_neq(sample_of("id,name\n1,Fähre\n2,silver birch\n"), sample);
     cr_assert_str_empty(sample_of("id,name\n\n,\n"));
