@@ -28,7 +28,7 @@ static void abandon(World *world, int64_t execution)
 
     world_trace(world, "    tranche abandon %" PRId64, execution);
     assert_exit(0, start(world_binary(), "abandon", DB_LONG(execution)));
-    g_ptr_array_remove(world->history.attempts, attempt);
+    history_note_abandoned(&world->history, attempt);
 }
 
 /* Deletes the rows that an instance has appended or, given deliveries, the rows of those that it has not.
@@ -103,7 +103,8 @@ static const char *answer(World *world, const Launch *asked, Launch *next)
     /* A file that is dropped into an inbox takes no flags. */
     bool takes_flags = world->way != WAY_INBOX || asked->restart;
 
-    *next = (Launch){asked->path, asked->restart};
+    *next = (Launch){asked->path,
+                     asked->restart && asked->result.instance ? asked->result.execution : asked->restart};
     if (offers(asked, "restart", "--from-start", next))
         return answer_checkpoint(world, asked, next);
     if (offers(asked, "restart", "--duplicates", next))

@@ -7,12 +7,14 @@ void history_init(History *history, LoadMode mode, int skip_limit)
     history->mode = mode;
     history->skip_limit = skip_limit;
     history->loaded = g_ptr_array_new();
+    history->abandoned = g_ptr_array_new();
     history->attempts = g_ptr_array_new_with_free_func(g_free);
 }
 
 void history_clear(History *history)
 {
     g_ptr_array_unref(history->loaded);
+    g_ptr_array_unref(history->abandoned);
     g_ptr_array_unref(history->attempts);
 }
 
@@ -87,6 +89,8 @@ bool history_has_doubt(const History *history, const char *path, const Given *gi
 {
     const Attempt *own = restarted;
 
+    if (g_ptr_array_find(history->abandoned, given->files[0], NULL))
+        return true;
     for (guint i = 0; i < history->attempts->len; i++) {
         const Attempt *attempt = history->attempts->pdata[i];
         bool related = restarted ? attempt == restarted
@@ -148,6 +152,13 @@ void history_note_launch(History *history, const char *path, const Given *given,
         own->committed = *given;
     if (changed)
         own->emptied = own->unsettled = false;
+}
+
+void history_note_abandoned(History *history, Attempt *attempt)
+{
+    for (int i = 0; attempt && i < attempt->given.count; i++)
+        g_ptr_array_add(history->abandoned, (void *)attempt->given.files[i]);
+    g_ptr_array_remove(history->attempts, attempt);
 }
 
 void history_note_emptied(History *history, bool by_crash)

@@ -41,6 +41,7 @@ typedef struct {
     int64_t writers[MAX_ID];         /* the instance that last wrote the id, even if the row is gone */
     int64_t loaders[MAX_DELIVERIES]; /* the one instance that has written rows of it, or -1 for several */
     GPtrArray *loaded;               /* each Content that a launch has completed */
+    GPtrArray *abandoned;            /* each that an abandoned instance was given */
     GPtrArray *attempts;
 } History;
 
@@ -61,6 +62,9 @@ bool history_has_doubt(const History *history, const char *path, const Given *gi
 /* Takes in a launch that has passed its checks and left `rows`. */
 void history_note_launch(History *history, const char *path, const Given *given, const Result *result,
                          const Rows *rows);
+
+/* `attempt` may be NULL. */
+void history_note_abandoned(History *history, Attempt *attempt);
 
 /* The table has lost all its rows. After a crash the product knows that by itself, and has nothing to ask. */
 void history_note_emptied(History *history, bool by_crash);

@@ -124,6 +124,9 @@ static bool read_exit(World *world, const Program *program, Result *result)
     } else {
         result->kind = program->status < (int)G_N_ELEMENTS(KINDS) ? KINDS[program->status] : RESULT_KINDS;
     }
+    /* It has the exit status of a NOOP, but is a question. */
+    if (result->kind == RESULT_NOOP && strstr(program->err, "was abandoned"))
+        result->kind = RESULT_REFUSED;
     read_summary(result, summary);
     /* What is turned down before it is an execution may name an earlier one. */
     if (json_object_get(summary, "refused"))
@@ -165,6 +168,12 @@ bool launch_perform(World *world, Launch *launch)
     const char *barrier = text_of("line %d", draw(world, 0, launch->given.files[0]->count / 10) * 10);
     const char *backend = "";
 
+    /* A `run` that was killed before PostgreSQL crashed has one lease in which to come back. */
+    await_query(text_of("SET LOCAL search_path = tranche; SELECT count(*) FROM tranche.tranche_execution "
+                        "WHERE job_name = '%s' AND runner <> 0 AND "
+                        "stage <> 'ended' AND tranche.tranche_is_live(job_execution_id)",
+                        world->name),
+                "0");
     if (launch->upset)
         barrier_close(barrier);
     Running running = begin(world, launch);
