@@ -62,6 +62,9 @@ static bool has_begun(const Planner *planner)
 
 static bool plan_reader(Planner *planner, Error **error)
 {
+    g_clear_pointer(&planner->selection, selection_close);
+    g_clear_pointer(&planner->skipped, json_release);
+    json_object_clear(json_object_get(planner->plan, "reader"));
     Env env = planning_env(planner, planner->work->settings->read, "reader");
 
     env.host->repo = planner->work->ledger->repo;
@@ -112,8 +115,12 @@ static bool survey_input(Planner *planner, Error **error)
         return false;
     relocate_unchanged(planner->earlier, planner->plan);
     if (starts_afresh(planner)) {
+        /* What the earlier attempt had left out of its input is forgotten with it, so that is asked anew. */
+        bool unchecked = has_begun(planner) && context_bool(planner->earlier, "repeats") &&
+                         writer_appends(work->settings->write);
+
         forget_earlier(planner);
-        return planner->pinned || plan_reader(planner, error);
+        return (planner->pinned && !unchecked) || plan_reader(planner, error);
     }
 
     json_object_update_missing_new(json_object_get(planner->plan, "writer"),

@@ -36,6 +36,17 @@ Test(repeats, atomic_load_is_repeated_only_once_it_is_published)
     assert_all_rows(211);
 }
 
+Test(repeats, atomic_load_that_starts_afresh_asks_again)
+{
+    assert_exit(0, import_file(deliver("a.csv", lines_of(1, 100)), "--atomic"));
+    assert_exit(1, import_file(deliver_broken("a.csv"), "--atomic", "--duplicates", "skip"));
+
+    Program *refused = assert_refused(import_file(deliver("a.csv", lines_of(1, 200)), "--atomic"), "100");
+
+    assert_exit(0, follow_advice(refused->err, "--duplicates skip"));
+    assert_all_rows(200);
+}
+
 Test(repeats, skipped_line_that_is_fixed_loads_alone_under_any_name)
 {
     for (const char *const *name = (const char *const[]){"a.csv", "fixed.csv", NULL}; *name; name++) {
