@@ -1,5 +1,7 @@
 #include "engine/manager/summary.h"
 
+#include "engine/provenance/basis_marks.h"
+
 #include <inttypes.h>
 
 typedef struct {
@@ -151,7 +153,8 @@ json_t *summary_of(const JobState *state)
         /* The rows that a task's statement touched are not input records. */
         bool counts_input = step->loads || !state->execution.definition;
 
-        if (counts_input && !is_summed[i] && !step->discarded)
+        if (counts_input && !is_summed[i] && !step->discarded &&
+            !mark_is_forgotten(state->execution.context, step->load_id))
             figures_add(&total, &figures[i]);
         if (step->execution_id == state->execution.id)
             json_array_append_new(steps, describe_step(state, step, &figures[i]));

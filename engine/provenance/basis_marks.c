@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #define MARK_KEY "tranche.%s.%" PRId64
+#define FORGOTTEN_KEY "tranche.forgotten.%s"
 #define RENAMED_KEY "tranche.renamed.%s"
 
 int64_t mark_get(const Context *context, const char *mark, int64_t step_id)
@@ -43,6 +44,20 @@ static const char *next_name(const Context *context, const char *name)
 bool mark_is_dropped(const Context *context, const char *name)
 {
     return g_strcmp0(next_name(context, name), "") == 0;
+}
+
+void mark_forgotten(Context *context, const char *load_id)
+{
+    g_autofree char *key = g_strdup_printf(FORGOTTEN_KEY, load_id);
+
+    context_set_string(context, key, "true");
+}
+
+bool mark_is_forgotten(const Context *context, const char *load_id)
+{
+    g_autofree char *key = g_strdup_printf(FORGOTTEN_KEY, load_id);
+
+    return json_object_get(context, key) != NULL;
 }
 
 const char *mark_step_name(const Job *job, const Context *context, const char *name)

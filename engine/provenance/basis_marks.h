@@ -31,6 +31,10 @@ void mark_stale(Context *context, const StepState *row, bool from_start, int64_t
 void mark_renamed(Context *context, const char *before, const char *now);
 bool mark_is_dropped(const Context *context, const char *name);
 
+/* For the load of such a step, if --from-start was given: its records no longer count. */
+void mark_forgotten(Context *context, const char *load_id);
+bool mark_is_forgotten(const Context *context, const char *load_id);
+
 /* What the job now calls the step that ran under `name`; if it has no such step, the last name that it had.
  */
 const char *mark_step_name(const Job *job, const Context *context, const char *name);

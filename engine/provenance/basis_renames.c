@@ -81,6 +81,8 @@ bool check_renamed(const Work *work, const JobState *state, EarlierLoad *load, C
     mark_renamed(marks, load->name, successor ? successor->name : "");
     if (definition->from_start && load->row->status == STATUS_COMPLETED)
         mark_set(marks, MARK_RECHECK, load->row->id, load->row->id);
+    if (definition->from_start && !successor)
+        mark_forgotten(marks, load->row->load_id);
     load->step = successor;
     return true;
 }

@@ -196,7 +196,7 @@ BEGIN
             'news', x.news, 'heard', x.heard, 'verdict', x.verdict, 'verdict_message', x.verdict_message,
             'parameters', tranche_parameters(id),
             'line', CASE WHEN x.concurrency IS NOT NULL THEN tranche_line(x) END,
-            'context', CASE WHEN x.stage <> 'ended' THEN tranche_job_context(id) END,
+            'context', CASE WHEN x.stage <> 'ended' OR p ? 'detail' THEN tranche_job_context(id) END,
             'waiting', CASE WHEN p ? 'detail' AND x.stage <> 'ended' THEN tranche_waits(id) END,
             'identifying', x.stage <> 'ended' AND tranche_is_identifying(id)));
 END $$;

@@ -243,6 +243,17 @@ Test(basis_job, from_start_counts_a_renamed_step_from_zero)
     assert_all_rows(200);
 }
 
+Test(basis_job, from_start_does_not_count_a_step_that_has_no_successor)
+{
+    given_half_load(STEPS(LOAD_ROWS));
+    sql("CREATE TABLE other (LIKE rows)");
+
+    assert_counts(assert_exit(0, run_job(STEPS("{'name':'fill'," READ_ROWS
+                                               ",'write':{'type':'table','table':'other'}}"),
+                                         "--from-start")),
+                  ALL);
+}
+
 Test(basis_job, a_completed_step_does_not_load_again_under_a_new_name)
 {
     half_load_mend();
