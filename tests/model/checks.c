@@ -91,6 +91,10 @@ static bool check_counts(const Case *c, Tally expected)
         expected.inserted = said.inserted;
         expected.updated = said.updated;
         expected.unchanged = expected.written - said.inserted - said.updated;
+    } else if (c->world->partitions > 1 && c->world->way == WAY_PATTERN && !world_stages(c->world)) {
+        /* Partitions race for the keys of a file and its copy, and the loser may update the winner's row. */
+        expected.unchanged += expected.updated - said.updated;
+        expected.updated = said.updated;
     }
     return (memcmp(&said, &expected, sizeof said) == 0 && c->result->read == said.written + said.skipped &&
             said.skipped <= c->history->skip_limit) ||
