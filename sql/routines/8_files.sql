@@ -192,6 +192,23 @@ BEGIN
     RETURN coalesce(appends, false);
 END $$;
 
+-- Whether one of a file's `loads` is incomplete. That of a renamed step does not count: the last execution has
+-- not run it, and another has filled the same tables.
+CREATE OR REPLACE FUNCTION tranche.tranche_has_failed_load(instance bigint, loads jsonb) RETURNS boolean
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN EXISTS (
+        SELECT FROM jsonb_each(loads) AS own (id, link)
+        WHERE NOT link ? 'complete' AND (
+            NOT EXISTS (
+                SELECT FROM jsonb_each(loads) AS other
+                WHERE other.value ? 'complete' AND other.value -> 'tables' = link -> 'tables' AND link -> 'tables' <> '{}')
+            OR EXISTS (
+                SELECT FROM tranche_step AS s JOIN batch_step_execution USING (step_execution_id)
+                WHERE s.job_instance_id = instance AND s.load_id = id::uuid AND job_execution_id = (
+                    SELECT max(job_execution_id + 0) FROM batch_job_execution WHERE job_instance_id = instance))));
+END $$;
+
 -- An instance is closed. If it `completed`, its files are loaded, unless the flow got round a load that failed.
 CREATE OR REPLACE FUNCTION tranche.tranche_close_files(instance bigint, completed boolean) RETURNS void
 LANGUAGE plpgsql AS $$
@@ -199,7 +216,7 @@ BEGIN
     IF completed THEN
         UPDATE tranche_file SET state = 'loaded', changed_at = now()
         WHERE job_instance_id = instance AND (state = 'given' OR state IN ('duplicate', 'copy') AND loads <> '{}')
-          AND NOT loads @? '$.* ? (!exists(@.complete))';
+          AND NOT (loads @? '$.* ? (!exists(@.complete))' AND tranche_has_failed_load(instance, loads));
     END IF;
     -- A trigger has yet to compare a single file with what was identified.
     DELETE FROM tranche_file

@@ -68,6 +68,19 @@ Test(twins, job_that_now_has_another_empty_table_loads_again)
     assert_query("SELECT (SELECT count(*) FROM renamed), (SELECT count(*) FROM fresh)", "5|5");
 }
 
+Test(twins, file_is_known_though_its_first_step_failed_and_was_renamed)
+{
+    given_file_job(LOAD_STEP("${file}"));
+    sql("ALTER TABLE rows ADD CONSTRAINT picky CHECK (id > 1)");
+    assert_exit(1, tranche("run", "j", text_of("file=%s", deliver("a.csv", lines_of(1, 5)))));
+    sql("ALTER TABLE rows DROP CONSTRAINT picky");
+    edit_file("jobs/j.json", "\"load\"", "\"fill\"");
+    assert_exit(0, tranche("run", "j", "file=a.csv"));
+
+    assert_exit(3, tranche("run", "j", text_of("file=%s", deliver("b.csv", lines_of(1, 5)))));
+    assert_all_rows(5);
+}
+
 Test(twins, empty_days_complete)
 {
     for (int day = 0; day < 2; day++) {
