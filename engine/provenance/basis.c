@@ -238,6 +238,15 @@ static bool judge(Work *work, const JobState *state, const EarlierLoad *load, Er
     return go_on(work, load, error);
 }
 
+/* Records that it left out, as loaded by others, are its only basis, and it has no row of its own by which to
+ * tell whether they are still there. */
+static bool rests_on_other_loads(const JobState *state, const EarlierLoad *load)
+{
+    return load->planned_in != state->execution.id && !load->published &&
+           (load->written == 0 || context_bool(load->plan, "staged")) &&
+           context_bool(load->plan, "repeats") && json_array_size(json_object_get(load->plan, "loaded")) > 0;
+}
+
 bool basis_check_load(Work *work, Error **error)
 {
     if (!work->lease->plan)
@@ -248,6 +257,8 @@ bool basis_check_load(Work *work, Error **error)
     for (guint i = 0; loads && i < loads->len; i++) {
         const EarlierLoad *load = &g_array_index(loads, EarlierLoad, i);
 
+        if (load->row->id == work->lease->step_id && rests_on_other_loads(state, load))
+            return start_over(work, "the rows of the records that it left out may have gone");
         if (load->row->id == work->lease->step_id && load->begun)
             return judge(work, state, load, error);
     }

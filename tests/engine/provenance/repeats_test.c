@@ -47,6 +47,16 @@ Test(repeats, atomic_load_that_starts_afresh_asks_again)
     assert_all_rows(200);
 }
 
+Test(repeats, what_was_skipped_loads_if_the_table_is_emptied_before_the_restart)
+{
+    assert_exit(0, import_file(deliver("a.csv", lines_of(1, 100))));
+    assert_exit(1, import_file(deliver_broken("a.csv"), "--duplicates", "skip"));
+    sql("TRUNCATE rows");
+
+    assert_exit(0, import_file(deliver("a.csv", lines_of(1, 200))));
+    assert_all_rows(200);
+}
+
 Test(repeats, skipped_line_that_is_fixed_loads_alone_under_any_name)
 {
     for (const char *const *name = (const char *const[]){"a.csv", "fixed.csv", NULL}; *name; name++) {
