@@ -63,7 +63,7 @@ static Running begin(World *world, const Launch *launch)
     world_trace(world, "    tranche %s", command);
     g_free(argv[0]);
     argv[0] = g_strdup(world_binary());
-    return (Running){program_start((const char *const *)argv)};
+    return (Running){program_start((const char *const *)argv), ""};
 }
 
 static bool has_ended(const World *world, const Running *running)
