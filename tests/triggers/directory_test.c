@@ -62,8 +62,7 @@ Test(directory, an_upload_that_pauses_is_not_loaded_early_nor_one_that_was_cut_s
     write_in_place("inbox/cut.csv", "id,name\n3,cedar\n4,elm\n");
     await_put_away(3);
     assert_trees("1,2,3");
-    assert_contains(file_text("inbox/failed/cut.csv.reason.txt"),
-                    "repeats records that execution 2 loaded");
+    assert_contains(file_text("inbox/failed/cut.csv.reason.txt"), "repeats records that execution 2 loaded");
 }
 
 Test(directory, a_failed_file_restarts_from_where_it_was_put_or_when_it_is_dropped_again)
