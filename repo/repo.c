@@ -1,5 +1,7 @@
 #include "repo/repo.h"
 
+#include "sql/repo.h"
+
 struct Repo {
     const RepoSettings *settings;
     Db *db;
@@ -71,6 +73,17 @@ PGresult *repo_query(Repo *repo, const char *sql, DbArgs args, Error **error)
     if (!result)
         repo_reset(repo);
     return result;
+}
+
+/* The server is asked, since iconv knows many of its encodings by other names, or with other characters. */
+bool repo_can_hold(Repo *repo, const char *text, bool *can, Error **error)
+{
+    g_autoptr(Error) cause = NULL;
+    g_autoptr(PGresult) echo =
+        g_str_is_ascii(text) ? NULL : repo_query(repo, SQL_REPO_ECHO, DB_ARGS(text), &cause);
+
+    *can = !cause;
+    return *can || g_str_has_suffix(cause->message, "(SQLSTATE 22P05)") || error_pass(error, &cause);
 }
 
 /* The one row that some statements give. After an error the server runs none of the later ones. */

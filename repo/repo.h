@@ -37,6 +37,9 @@ char *repo_sql(const RepoSettings *settings, const char *sql);
 /* Runs one such statement on its own. The caller clears the result. */
 PGresult *repo_query(Repo *repo, const char *sql, DbArgs args, Error **error);
 
+/* Finds out whether the database's encoding has all of a text's characters. Outside any transaction. */
+bool repo_can_hold(Repo *repo, const char *text, bool *can, Error **error);
+
 typedef enum {
     CALL_PLAIN,  /* in the open transaction, or else on its own */
     CALL_BEGIN,  /* as the first statement of a transaction */

@@ -2,6 +2,7 @@
 #include "tests/support/admin.h"
 #include "tests/support/arrivals.h"
 #include "tests/support/http.h"
+#include "tests/support/latin1.h"
 #include "tests/support/proxy.h"
 #include "worker/faults.h"
 
@@ -85,11 +86,8 @@ Test(requests, an_error_of_one_request_is_waited_for_and_leaves_no_trace)
 
 Test(requests, one_that_the_repository_cannot_hold_is_a_dead_letter_and_blocks_nothing)
 {
-    const char *latin = given_database("_latin");
-    const char *name = strrchr(latin, '=') + 1;
+    const char *latin = given_latin1_database(NULL);
 
-    sql(text_of("DROP DATABASE %s", name));
-    sql(text_of("CREATE DATABASE %s ENCODING 'LATIN1' LOCALE 'C' TEMPLATE template0", name));
     given_noting_job();
     given_http_worker("--db", latin);
     send_request("order-€1", "1");

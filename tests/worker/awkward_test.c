@@ -1,4 +1,5 @@
 /* Names, databases and files that are not quite what a command expects. */
+#include "tests/support/latin1.h"
 #include "tests/support/loading.h"
 
 TestSuite(awkward, .init = database_up, .fini = database_down);
@@ -25,14 +26,8 @@ Test(awkward, a_repository_routine_that_keeps_failing_ends_the_run)
 
 Test(awkward, a_latin1_repository_keeps_messages_about_any_character)
 {
-    const char *conninfo = given_database("latin1");
-    const char *name = strrchr(conninfo, '=') + 1;
+    const char *conninfo = given_latin1_database("CREATE TABLE t (id int, name text)");
 
-    sql(text_of("DROP DATABASE \"%s\"", name));
-    sql(text_of("CREATE DATABASE \"%s\" ENCODING 'LATIN1' LOCALE 'C' TEMPLATE template0", name));
-    g_autoptr(Db) db = db_open(conninfo, NULL);
-
-    cr_assert(db_exec(db, "CREATE TABLE t (id int, name text)", NULL));
     given_file("in.csv", "id,name\n5€,ash\n2,€\n3,é\n");
     assert_refused(1, tranche("import", "in.csv", "t", "--db", conninfo), "5\\u20ac");
     assert_counts(

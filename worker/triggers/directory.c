@@ -105,9 +105,17 @@ static bool take_files(Directory *directory, Error **error)
     if (!files)
         return false;
     for (guint i = 0; i < files->len && !directory->trigger->closing; i++) {
+        const InboxFile *file = files->pdata[i];
+        bool recordable;
+
+        if (!trigger_can_record(directory->trigger, file->path, &recordable, error))
+            return false;
         directory->follow_at_us = 0;
-        if (aside_take(directory->aside, files->pdata[i], unless_set(&first)))
-            inbox_forget(directory->inbox, files->pdata[i]);
+        if (!recordable)
+            inbox_refuse(directory->inbox, file,
+                         "its path has a character that the repository's encoding lacks; rename it");
+        else if (aside_take(directory->aside, file, unless_set(&first)))
+            inbox_forget(directory->inbox, file);
     }
     return !first || error_pass(error, &first);
 }
@@ -164,10 +172,35 @@ static bool any_in_sight(const json_t *due)
     return false;
 }
 
+/* One name that the repository cannot hold would fail the call for all. Such a file, which a worker with an
+ * older build or another repository may have taken, goes back to the inbox as soon as its name is free. */
+static json_t *files_to_record(const Directory *directory, Error **error)
+{
+    g_autoptr(json_t) files = aside_unrecorded(directory->aside);
+
+    for (size_t i = json_array_size(files); i-- > 0;) {
+        const char *path = context_string(json_array_get(files, i), "path");
+        const char *location = context_string(json_array_get(files, i), "location");
+        bool recordable;
+
+        if (!trigger_can_record(directory->trigger, path, &recordable, error))
+            return NULL;
+        if (recordable)
+            continue;
+        if (move_file(location, path, NULL))
+            aside_tidy(directory->aside, location);
+        json_array_remove(files, i);
+    }
+    return g_steal_pointer(&files);
+}
+
 static bool follow_arrivals(Directory *directory, Error **error)
 {
     const Trigger *trigger = directory->trigger;
-    g_autoptr(json_t) taken = aside_unrecorded(directory->aside);
+    g_autoptr(json_t) taken = files_to_record(directory, error);
+
+    if (!taken)
+        return false;
     g_autoptr(json_t) news = trigger_call(
         trigger, "arrivals",
         json_pack("{ss ss sO}", "job", trigger->job, "inbox", directory->folder, "taken", taken), error);

@@ -22,7 +22,8 @@ typedef struct {
     int64_t since_us; /* when that stamp was first seen */
     int64_t scan;     /* the last one that it was known to be there for */
     bool renamed_in, being_written;
-    bool told; /* why it is not taken */
+    bool told;    /* why it is not taken */
+    bool refused; /* for its name */
 } Sighting;
 
 struct Inbox {
@@ -219,7 +220,7 @@ static GPtrArray *still_there(Inbox *inbox)
 
         if (sighting->scan != inbox->scan)
             g_hash_table_iter_remove(&iterator);
-        else if (sighting->file.stamp)
+        else if (sighting->file.stamp && !sighting->refused)
             g_ptr_array_add(sightings, value);
     }
     g_ptr_array_sort(sightings, oldest_first);
@@ -263,6 +264,15 @@ GPtrArray *inbox_scan(Inbox *inbox, bool in_order, Error **error)
         }
     }
     return whole;
+}
+
+void inbox_refuse(Inbox *inbox, const InboxFile *file, const char *reason)
+{
+    Sighting *sighting = sight(inbox, strrchr(file->path, '/') + 1);
+
+    sighting->refused = true;
+    sighting->told = false;
+    tell_once(sighting, reason);
 }
 
 void inbox_forget(const Inbox *inbox, const InboxFile *file)

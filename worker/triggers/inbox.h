@@ -33,6 +33,9 @@ bool inbox_is_due(Inbox *inbox);
  * missing and its parent is not. */
 GPtrArray *inbox_scan(Inbox *inbox, bool in_order, Error **error);
 
+/* Leaves a file out of all scans for as long as it has this name, and logs why. */
+void inbox_refuse(Inbox *inbox, const InboxFile *file, const char *reason);
+
 /* Removes the marker, if the file that was taken had one of its own. */
 void inbox_forget(const Inbox *inbox, const InboxFile *file);
 

@@ -41,6 +41,13 @@ json_t *trigger_call(const Trigger *trigger, const char *routine, json_t *argume
     return answer;
 }
 
+bool trigger_can_record(const Trigger *trigger, const char *text, bool *can, Error **error)
+{
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&trigger->host->lock);
+
+    return repo_can_hold(trigger->host->ledger->repo, text, can, error);
+}
+
 bool trigger_check_parameters(const Job *job, const Context *settings, const char *filled, const char *value,
                               Error **error)
 {

@@ -46,6 +46,9 @@ bool trigger_launch(const Trigger *trigger, Launch wish, Error **error);
 /* Calls a routine as repo_ask does. */
 json_t *trigger_call(const Trigger *trigger, const char *routine, json_t *argument, Error **error);
 
+/* Asks as repo_can_hold does. */
+bool trigger_can_record(const Trigger *trigger, const char *text, bool *can, Error **error);
+
 /* The row for "parameters", for each type's table to include. */
 extern const Setting TRIGGER_SETTINGS[];
 
