@@ -13,7 +13,7 @@ typedef struct {
 } KafkaSettings;
 
 /* Creates those of the NULL-terminated topics that are missing, with the broker's default replication. It
- * needs no right to create when they all exist. */
+ * needs no right to create when they all exist. A broker that is slow to learn of them counts as away. */
 bool kafka_ensure_topics(const KafkaSettings *settings, const char *const *topics, int partitions,
                          Error **error);
 

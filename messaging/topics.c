@@ -13,7 +13,8 @@ static bool look_up(KafkaClient *client, const char *name, Error **error)
     return topic != NULL;
 }
 
-/* Other brokers learn of a new topic a little after the controller. */
+/* Brokers learn of a new topic after the controller, and busy ones long after. The topic is not missing then,
+ * so the error is one that callers wait out. */
 static bool await_topic(KafkaClient *client, const char *name, Error **error)
 {
     for (int pause_ms = 2;; pause_ms *= 2) {
@@ -21,8 +22,12 @@ static bool await_topic(KafkaClient *client, const char *name, Error **error)
 
         if (look_up(client, name, &cause))
             return true;
-        if (!error_is(cause, ERROR_NOT_FOUND) || pause_ms > KAFKA_PATIENCE_MS)
+        if (!error_is(cause, ERROR_NOT_FOUND))
             return error_pass(error, &cause);
+        if (pause_ms > KAFKA_PATIENCE_MS)
+            return error_set(error, ERROR_DISCONNECTED,
+                             "the topic \"%s\" has been created, but the broker does not know of it yet",
+                             name);
         g_usleep(pause_ms * G_TIME_SPAN_MILLISECOND);
     }
 }
