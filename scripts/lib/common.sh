@@ -72,16 +72,31 @@ clean_scratch() {
 
 # run_tests [CRITERION_OPTION...]: those in TEST_BUILD, after `services_for_script --secure`.
 run_tests() {
-    local log=$SCRATCH/log
+    local log=$TEST_BUILD/tests.log
 
     export TRANCHE_TEST_SECURE_KAFKA=$TRANCHE_DEV_DIR/kafka/secure.properties
     export TRANCHE_TEST_TIMEOUT=${TRANCHE_TEST_TIMEOUT:-240}
     export G_SLICE=always-malloc ASAN_OPTIONS=abort_on_error=1 UBSAN_OPTIONS=print_stacktrace=1
 
+    say "running the tests; their output goes to $log"
     # Tests spend much of their time waiting for servers, so twice as many run as there are cores.
-    "$TEST_BUILD/tests/tranche_tests" --jobs $(($(nproc) * 2)) --color=never "$@" 2>&1 | tee "$log" || die "tests failed"
+    "$TEST_BUILD/tests/tranche_tests" --jobs $(($(nproc) * 2)) --color=never "$@" >"$log" 2>&1 ||
+        die_with_log "$log" "tests failed"
 
     # Criterion succeeds when nothing ran, and can miss a report that comes as a test's process exits.
-    grep -q 'Synthesis: Tested: [1-9].*Passing: [1-9]' "$log" || die "no test ran"
-    ! grep -qE 'ERROR: [A-Za-z]+Sanitizer|runtime error:' "$log" || die "a sanitizer found a fault"
+    grep -aq 'Synthesis: Tested: [1-9].*Passing: [1-9]' "$log" || die_with_log "$log" "no test ran"
+    ! grep -aqE 'ERROR: [A-Za-z]+Sanitizer|runtime error:' "$log" || die_with_log "$log" "a sanitizer found a fault"
+    summarize "$log"
+}
+
+# summarize LOG: the tests that failed or were skipped, and the counts.
+summarize() {
+    grep -aE '^\[(FAIL|SKIP|====)\] ' "$1" || true
+}
+
+# die_with_log LOG MESSAGE: tests write to the log side by side, so only the whole has all of a failure.
+die_with_log() {
+    cat "$1" >&2
+    summarize "$1"
+    die "$2; the output is also in $1"
 }
