@@ -18,7 +18,10 @@ static void announce(const Desk *desk, const Launch *wish, const Launched *launc
     LogScope outer = log_enter((LogScope){wish->job ? wish->job->name : NULL, launched->execution_id});
 
     if (launched->outcome == LAUNCH_REFUSED && !launched->duplicate) {
-        log_warn("request %s is refused: %s", wish->request_id, cause->message);
+        const char *file = wish->arrival.path;
+
+        log_warn("request %s%s%s is refused: %s", wish->request_id, file ? " for " : "", file ? file : "",
+                 cause->message);
         metrics_count_refusal();
     } else if (launched->outcome == LAUNCH_ACCEPTED && !launched->duplicate && wish->job) {
         pool_nudge(desk->pool);

@@ -1,4 +1,5 @@
 #include "tests/support/cluster.h"
+#include "tests/support/latin1.h"
 #include "tests/support/minio.h"
 #include "tests/support/rows.h"
 #include "worker/triggers/notification.h"
@@ -147,6 +148,19 @@ Test(bucket, an_eventbridge_key_is_the_one_that_the_bucket_has)
     publish_json("uploads", text_of(BRIDGED("Object Created", "b+2.csv"), put_row("b 2.csv", 2)));
     await_query(EXECUTIONS, "COMPLETED COMPLETED");
     assert_all_rows(2);
+}
+
+Test(bucket, a_key_that_the_repository_cannot_hold_is_refused_and_blocks_nothing)
+{
+    given_loading_job(", 'bucket': 'pail'", 1);
+    minio_start(NULL);
+    Program *worker = given_worker("--db", given_latin1_database(ROWS_TABLE));
+
+    publish_json("uploads", text_of(BRIDGED("Object Created", "5€.csv"), put_row("5€.csv", 1)));
+    publish_json("uploads", text_of(BRIDGED("Object Created", "é.csv"), put_row("é.csv", 2)));
+    await_message("events", "COMPLETED");
+    assert_contains(context_string(await_message("events", "refused"), "value"), "LATIN1");
+    await_log(worker, "s3://pail/5€.csv");
 }
 
 static void assert_answer(int status, const char *job, const char *argument, const char *reason)
