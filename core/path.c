@@ -11,6 +11,14 @@ bool path_is_url(const char *path)
     return g_str_has_prefix(path + strspn(path, G_CSET_a_2_z G_CSET_DIGITS), "://");
 }
 
+bool name_check_no_password(const char *name, Error **error)
+{
+    return !g_regex_match_simple("^\\w+://[^/]*:.*@|(^|\\s)password\\s*=", name, G_REGEX_RAW, 0) ||
+           error_set(error, ERROR_USAGE,
+                     "a table's name or a path is stored and shown, so it must hold no password; give the "
+                     "database with --db or TRANCHE_DB, and a store's keys in the AWS_ variables");
+}
+
 bool url_has_dots(const char *url)
 {
     return g_regex_match_simple("[/\\\\]\\s*\\.\\.?\\s*([/\\\\]|\\z)", url, G_REGEX_RAW, 0);

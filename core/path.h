@@ -6,6 +6,9 @@
 /* Whether it starts with a scheme, as in s3://bucket/key. */
 bool path_is_url(const char *path);
 
+/* Refuses a name that is a connection string or a URL with a password, and does not repeat it. */
+bool name_check_no_password(const char *name, Error **error);
+
 /* Whether a URL has . or .. for a segment. */
 bool url_has_dots(const char *url);
 

@@ -121,6 +121,10 @@ static json_t *apply_text(const Setting *row, const json_t *value, const Binding
 
     if (!filled)
         return NULL;
+    if (row->kind == SETTING_PATH && path_is_url(filled) && !name_check_no_password(filled, error)) {
+        error_prefix(error, "%s: ", place);
+        return NULL;
+    }
     if (row->kind != SETTING_PATH || !binding)
         return json_text(filled);
     g_autofree char *path = resolve(binding, filled, foreign_at, error);

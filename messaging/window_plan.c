@@ -160,7 +160,8 @@ static bool narrow_by_until(Planning *planning, Error **error)
         return error_set(
             error, ERROR_FAILED,
             "\"until\": %s has not come yet, and an earlier run has left what came after it to the "
-            "window that begins there; to read to the topic's end, leave out \"until\"",
+            "window that begins there. Run that window for the new messages, with this time for its "
+            "\"since\"",
             until);
     if (is_future || falls_short)
         g_ptr_array_add(planning->notes,
@@ -248,6 +249,9 @@ bool window_plan(Env *env, Error **error)
     if (!parse_time(env, "since", &planning.since_ms, error) ||
         !parse_time(env, "until", &planning.until_ms, error))
         return false;
+    if (planning.since_ms != NO_TIME && planning.until_ms != NO_TIME && planning.since_ms > planning.until_ms)
+        return error_set(error, ERROR_USAGE, "\"since\" (%s) is after \"until\" (%s); swap them",
+                         context_string(env->settings, "since"), context_string(env->settings, "until"));
     g_autoptr(KafkaConsumer) consumer = kafka_consumer_open(kafka_items_settings(), error);
 
     planning.consumer = consumer;

@@ -12,9 +12,10 @@ bool conninfo_check(const char *conninfo, Error **error)
     bool valid = options != NULL;
 
     for (const PQconninfoOption *option = options; valid && option->keyword; option++) {
-        /* Without a space before it, the password is part of a value that errors quote. */
+        /* Without a space before it, or after an empty setting, the password is part of a value that errors
+         * quote. */
         if (option->val && !strstr(option->keyword, "password") &&
-            g_regex_match_simple("[;,&]password=", option->val, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+            g_regex_match_simple("password\\s*=", option->val, G_REGEX_CASELESS | G_REGEX_RAW, 0))
             valid = false;
         /* A raw "@" or "/" in a URL's password moves the rest of it into one of these. */
         else if (option->val && strcmp(option->keyword, "host") == 0)
@@ -23,9 +24,10 @@ bool conninfo_check(const char *conninfo, Error **error)
             valid = option->val[strspn(option->val, "0123456789,")] == '\0';
     }
     PQconninfoFree(options);
-    return valid || error_set(error, ERROR_USAGE,
-                              "the connection string is not valid; write postgresql://USER@HOST/NAME, with "
-                              "special characters percent-encoded, or \"host=HOST dbname=NAME\"");
+    return valid ||
+           error_set(error, ERROR_USAGE,
+                     "the connection string is not valid; write postgresql://USER@HOST/NAME, with "
+                     "special characters percent-encoded, or \"host=HOST dbname=NAME\", with no empty value");
 }
 
 const char *conninfo_value(const PQconninfoOption *options, const char *keyword)

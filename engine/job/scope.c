@@ -73,7 +73,7 @@ static bool check_url(Reach reach, const char *url, Error **error)
 char *reach_resolve(Reach reach, const char *path, Error **error)
 {
     if (path_is_url(path))
-        return check_url(reach, path, error) ? g_strdup(path) : NULL;
+        return name_check_no_password(path, error) && check_url(reach, path, error) ? g_strdup(path) : NULL;
     if (!reach.base) {
         error_raise(
             error, ERROR_USAGE,

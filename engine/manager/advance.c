@@ -103,11 +103,16 @@ static bool decide_advance(const JobState *state, const void *request G_GNUC_UNU
     return definition != NULL;
 }
 
-static void log_ending(const JobState *state, const char *exit_code)
+static void log_ending(const JobState *state, const json_t *ending)
 {
+    const char *exit_code = context_string(ending, "exit_code");
     LogScope outer = log_enter((LogScope){state->job, state->execution.id});
 
-    log_info("execution %" PRId64 " of %s ended %s", state->execution.id, state->job, exit_code);
+    if (status_parse(context_string(ending, "status")) == STATUS_FAILED)
+        log_warn("execution %" PRId64 " of %s ended %s: %s", state->execution.id, state->job, exit_code,
+                 context_string_or(ending, "exit_message", ""));
+    else
+        log_info("execution %" PRId64 " of %s ended %s", state->execution.id, state->job, exit_code);
     log_enter(outer);
 }
 
@@ -123,7 +128,7 @@ bool advance(Ledger *ledger, int64_t execution_id, bool *over, Error **error)
         bool ends = change && !status_is_running(status_parse(context_string(change, "status")));
 
         if (ends && !execution->runner)
-            log_ending(decision.state, context_string(change, "exit_code"));
+            log_ending(decision.state, change);
         if (over && id == execution_id)
             *over = ends || !execution->active;
         id = change || !execution->active ? execution->next_in_line : 0;

@@ -243,13 +243,13 @@ BEGIN
                 SELECT file_id FROM tranche_file
                 WHERE scope = own_scope AND (state IN ('given', 'replaced') OR skips) AND (state = 'loaded') = completed
                   AND loads <> '{}' AND job_instance_id + 0 <> instance
-                  AND (completed OR NOT tranche_is_live(job_execution_id))
                 ORDER BY scope DESC, state = 'loaded' DESC, file_id DESC LIMIT 32) AS incomplete);
     END IF;
     IF ids = '{}' THEN
         RETURN '[]';
     END IF;
-    -- Looking for runs slows the pass over the input, so under another name only recent ones are looked for.
+    -- Looking for runs slows the pass over the input, so under another name only recent ones are looked for, and
+    -- not those of loads that are under way.
     RETURN (
         SELECT coalesce(jsonb_agg(
             earlier || jsonb_build_object('may_be_sorted', name = ANY (names) AND (
@@ -260,6 +260,7 @@ BEGIN
         FROM tranche_file AS f, tranche_appended(f, CASE
             WHEN p ? 'samples' THEN 0
             WHEN name = ANY (names) OR state <> 'replaced' AND changed_at > now() - interval '30 days'
+                AND NOT tranche_is_live(job_execution_id)
                 THEN greatest(2, most_runs / cardinality(ids))
             ELSE 0 END) AS earlier
         WHERE file_id = ANY (ids));

@@ -164,7 +164,8 @@ Test(windows, a_time_in_the_future_never_passes_for_a_window_that_was_read)
     assert_exit(0, run_between("2020-01-01", FUTURE, NULL));
     send_on(1, 2);
     send_on(2, 3);
-    assert_contains(assert_exit(1, run_between("2020-01-01", FUTURE, "--again"))->err, "leave out \"until\"");
+    assert_contains(assert_exit(1, run_between("2020-01-01", FUTURE, "--again"))->err, "Run that window");
+    assert_contains(assert_exit(2, run_between("2020-01-03", "2020-01-02", NULL))->err, "swap them");
     /* As after a mistyped year. */
     load_day(2);
     assert_values("1,3");

@@ -38,7 +38,8 @@ Test(secrets, a_worker_logs_in_and_repeats_no_password, .init = folder_up, .fini
         assert_exit(0, tranche("history", "--json", "--db", db)),
     };
 
-    assert_exit(0, program_signal(programs[0], SIGTERM));
+    assert_contains(assert_exit(0, program_signal(programs[0], SIGTERM))->err,
+                    "ended FAILED: step \"load\": ");
     for (size_t i = 0; i < G_N_ELEMENTS(programs); i++) {
         assert_keeps(programs[i]->out, kafka_password);
         assert_keeps(programs[i]->err, kafka_password);
@@ -91,4 +92,29 @@ Test(secrets, an_empty_connection_is_refused_like_an_unset_one, .init = database
 {
     g_setenv("TRANCHE_DB_CRM", "", TRUE);
     assert_contains(assert_exit(2, tranche("run", job_with_connection("crm")))->err, "set TRANCHE_DB_CRM");
+}
+
+Test(secrets, a_password_in_the_wrong_place_is_neither_stored_nor_repeated, .init = database_up,
+     .fini = database_down)
+{
+    const char *url = "postgres://me:" PASSWORD "@/crm";
+    const char *object = "s3://me:" PASSWORD "@bucket/key.csv";
+    const char *file = given_file("trees.csv", "id\n1\n");
+
+    sql("CREATE TABLE trees (id int)");
+    g_setenv("TRANCHE_DB_CRM", text_of("%s sslmode= password=" PASSWORD, g_getenv("TRANCHE_DB")), TRUE);
+    given_job("{'name': 'load', 'parameters': {'file': {'type': 'file'}}, 'steps': [{'name': 'load', "
+              "'read': {'type': 'csv', 'path': '${file}'}, 'write': {'type': 'table', 'table': 'trees'}}]}");
+    Program *programs[] = {
+        tranche("run", job_with_connection("crm")),
+        tranche("export", url, "out.csv"),
+        tranche("export", "trees", object),
+        tranche("import", file, "host=/nowhere password=" PASSWORD),
+        tranche("import", object, "trees"),
+        tranche("run", "load", text_of("file=%s", object)),
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(programs); i++)
+        assert_keeps(text_of("%s%s", assert_exit(2, programs[i])->out, programs[i]->err), "QUINCE");
+    assert_keeps(sql("SELECT schema_to_xml('tranche', true, false, '')"), "QUINCE");
 }

@@ -28,6 +28,10 @@ static ExitStatus export(const Invocation *invocation, Error **error)
                     "usage: tranche export TABLE FILE, or tranche export --query SQL FILE");
         return EXIT_USAGE;
     }
+    for (char **name = invocation->arguments; *name; name++) {
+        if (!name_check_no_password(*name, error))
+            return EXIT_USAGE;
+    }
     if (!check_target(invocation->arguments[query ? 0 : 1], error))
         return EXIT_USAGE;
     g_autofree char *here = g_get_current_dir();

@@ -1,5 +1,6 @@
 /* `import`: a job of one step, from a file into a table. */
 #include "core/log.h"
+#include "core/path.h"
 #include "items/write/table/target.h"
 #include "sql/repo.h"
 #include "worker/cli/adhoc.h"
@@ -47,7 +48,9 @@ static bool create_table(const Invocation *invocation, const char *table, bool *
 static ExitStatus import(const Invocation *invocation, Error **error)
 {
     const char *table = invocation->arguments[1];
-    g_autoptr(json_t) step = load_step(invocation, error);
+    bool named =
+        name_check_no_password(invocation->arguments[0], error) && name_check_no_password(table, error);
+    g_autoptr(json_t) step = named ? load_step(invocation, error) : NULL;
     bool created = false;
     bool ready = step && (!context_bool(invocation->flags, "create") ||
                           create_table(invocation, table, &created, error));
