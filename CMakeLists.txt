@@ -29,6 +29,11 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET
     glib-2.0>=2.74 jansson>=2.14 libpq>=14 rdkafka>=2.0.2 libxxhash yajl zlib libzstd libcurl>=7.85 libmicrohttpd>=0.9.75)
+# libcsv comes without a file for pkg-config.
+find_library(CSV_LIBRARY csv REQUIRED)
+find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
+target_link_libraries(PkgConfig::LIBS INTERFACE ${CSV_LIBRARY})
+target_include_directories(PkgConfig::LIBS INTERFACE ${CSV_INCLUDE_DIR})
 
 include(cmake/Embed.cmake)
 

@@ -3,7 +3,7 @@
 
 install_for_build() {
     install_packages gcc libc6-dev cmake ninja-build pkg-config libglib2.0-dev libjansson-dev libpq-dev \
-        librdkafka-dev libxxhash-dev libyajl-dev zlib1g-dev libzstd-dev libmicrohttpd-dev \
+        librdkafka-dev libxxhash-dev libyajl-dev zlib1g-dev libzstd-dev libcsv-dev libmicrohttpd-dev \
         libcurl4-openssl-dev
 }
 

@@ -1,6 +1,9 @@
-/* Any file, damaged ones too, gives the same rows and rejects however it is read. */
+/* Any file, damaged ones too, gives the same rows and rejects however it is read, and sound CSV gives
+ * what libcsv makes of it. */
 #include "items/read/csv/frame.h"
 #include "tests/items/read/cases.h"
+
+#include <csv.h>
 
 #define SEED 20270102
 #define FILES 150
@@ -65,6 +68,97 @@ Test(read_property, csv)
                 "",
                 {"", "'escape': '\\\\'", "'trim': true, 'comment': '#'", "'encoding': 'latin1'"},
                 {"1,ash", "\"x\r\ny\",\"\"\"\"", ",", "a\",\"b", "2,\"Föhre\"", "3,12\" long"}});
+}
+
+/* A transcript, as libcsv's callbacks make it. */
+typedef struct {
+    GString *text;
+    int line, fields;
+} Oracle;
+
+static void on_field(void *field, size_t len, void *data)
+{
+    Oracle *oracle = data;
+
+    if (oracle->fields++ == 0)
+        g_string_append_printf(oracle->text, "\n%d: ", oracle->line);
+    else
+        g_string_append_c(oracle->text, '|');
+    g_string_append_len(oracle->text, field ? field : "NULL", field ? (gssize)len : -1);
+    for (size_t i = 0; field && i < len; i++)
+        oracle->line += ((const char *)field)[i] == '\n';
+}
+
+static void on_record(int end G_GNUC_UNUSED, void *data)
+{
+    Oracle *oracle = data;
+
+    oracle->line++;
+    oracle->fields = 0;
+}
+
+static int is_never_padding(unsigned char byte G_GNUC_UNUSED)
+{
+    return false;
+}
+
+static const char *transcript_by_libcsv(const GString *records, char delimiter, char quote)
+{
+    Oracle oracle = {g_string_new("a, b, c"), 2};
+    struct csv_parser parser;
+
+    csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI | CSV_EMPTY_IS_NULL);
+    csv_set_delim(&parser, delimiter);
+    csv_set_quote(&parser, quote);
+    csv_set_space_func(&parser, is_never_padding);
+    cr_assert_eq(csv_parse(&parser, records->str, records->len, on_field, on_record, &oracle), records->len);
+    cr_assert_eq(csv_fini(&parser, on_field, on_record, &oracle), 0);
+    csv_free(&parser);
+    return kept(g_string_free(oracle.text, FALSE), g_free);
+}
+
+/* In `pieces`, " stands for the quote. The first four may stand bare. */
+static void append_random_field(GRand *random, GString *text, char delimiter, char quote)
+{
+    static const char *const pieces[] = {"ash", " ", "Föhre", "\\", "\"\"", ",", ";", "\t", "\n", "\r\n"};
+    bool quoted = g_rand_boolean(random);
+    size_t start = g_string_append_c(text, delimiter)->len;
+
+    g_string_append(text, quoted ? "\"" : "");
+    for (int left = g_rand_int_range(random, 0, g_rand_boolean(random) ? 3 : 30); left > 0; left--)
+        g_string_append(text, quoted ? pick(random, pieces) : pieces[g_rand_int_range(random, 0, 4)]);
+    g_string_append(text, quoted ? "\"" : "");
+    g_strdelimit(text->str + start, "\"", quote);
+}
+
+Test(read_property, csv_that_is_well_formed_gives_the_fields_that_libcsv_finds)
+{
+    static const char delimiters[] = {',', ';', '\t'};
+    static const char quotes[] = {'"', '"', '~'};
+    g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
+
+    for (int i = 0; i < FILES; i++) {
+        char delimiter = pick(random, delimiters);
+        char quote = pick(random, quotes);
+        g_autoptr(GString) records = g_string_new(NULL);
+
+        for (int left = i % 50 ? g_rand_int_range(random, 1, 60) : 3000; left > 0; left--) {
+            g_string_append_printf(records, "%d", left);
+            append_random_field(random, records, delimiter, quote);
+            append_random_field(random, records, delimiter, quote);
+            if (left > 1 || g_rand_boolean(random))
+                g_string_append(records, g_rand_boolean(random) ? "\n" : "\r\n");
+        }
+        const char *path =
+            given_file(text_of("file%d", i), text_of("a%cb%cc\n%s", delimiter, delimiter, records->str));
+        const char *settings = text_of("'delimiter': '\\u%04x', 'quote': '\\u%04x'", delimiter, quote);
+        Way way = {"a,b,c", g_rand_int_range(random, 0, 9), (uint32_t)g_rand_int_range(random, 1, 200),
+                   g_rand_int_range(random, 0, 4)};
+
+        cr_assert_str_eq(transcript("csv", path, settings, way),
+                         transcript_by_libcsv(records, delimiter, quote),
+                         "file %d with %s differs in %d partitions", i, settings, way.partitions);
+    }
 }
 
 /* Splitting passes over lines by pairing their quotes, without framing them. */
