@@ -3,6 +3,8 @@
 #include "items/read/scan.h"
 #include "items/write/buffer.h"
 
+#include <csv.h>
+
 /* Two quotes, an apostrophe and the delimiter. */
 #define VALUE_OVERHEAD 4
 
@@ -39,18 +41,14 @@ static bool is_ambiguous(const CsvFormat *format, const char *text, size_t len)
 
 static char *put_quoted(char *out, const char *text, size_t len, bool as_text)
 {
-    const char *end = text + len;
+    char *end = out + as_text + csv_write(out + as_text, 2 * len + 2, text, len);
 
-    *out++ = '"';
-    if (as_text)
-        *out++ = '\'';
-    for (const char *quote; (quote = memchr(text, '"', (size_t)(end - text))); text = quote + 1) {
-        out = mempcpy(out, text, (size_t)(quote - text) + 1);
-        *out++ = '"';
+    /* The apostrophe belongs inside the quotes. */
+    if (as_text) {
+        out[0] = '"';
+        out[1] = '\'';
     }
-    out = mempcpy(out, text, (size_t)(end - text));
-    *out++ = '"';
-    return out;
+    return end;
 }
 
 static inline bool holds_separator(const CsvFormat *format, const char *text, const char *end)
