@@ -125,8 +125,7 @@ bool job_state_has_completed_step(const JobState *state)
 bool job_state_is_overtaken(const JobState *state, const StepState *step)
 {
     /* Of one that is purged, only the instance is left. */
-    return state->last_other_id > step->execution_id ||
-           (state->superseded && state->last_other_id < state->steps[0].execution_id);
+    return state->last_other_id > step->execution_id || (state->superseded && !state->last_other_id);
 }
 
 int64_t job_state_published(const JobState *state)

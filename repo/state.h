@@ -70,7 +70,7 @@ typedef struct {
 
     /* Only with JobKey.presence. */
     const char *owner;     /* a living process that runs or could run the execution, or NULL */
-    int64_t last_other_id; /* the job's latest execution of another instance, or 0 */
+    int64_t last_other_id; /* the job's latest execution of another instance since this one began, or 0 */
     bool superseded;       /* a later instance of the job has written rows */
     struct {
         const char *id, *location; /* NULL unless a trigger follows the execution's file */

@@ -94,8 +94,9 @@ BEGIN
             FROM tranche_arrival WHERE job_execution_id = execution),
         'last_other', (
             SELECT job_execution_id FROM tranche_execution
-            WHERE job_name >= job AND job_name <= job AND job_instance_id <> instance
-              AND coalesce(verdict, 'COMPLETED') = 'COMPLETED'
+            WHERE job_name <= job AND (job_name, job_execution_id) > (job, (
+                  SELECT min(job_execution_id + 0) FROM batch_job_execution WHERE job_instance_id = instance))
+              AND job_instance_id <> instance AND coalesce(verdict, 'COMPLETED') = 'COMPLETED'
             ORDER BY job_name DESC, job_execution_id DESC LIMIT 1),
         'superseded', EXISTS (SELECT FROM tranche_instance WHERE job_name = job AND wrote AND job_instance_id > instance),
         'owner', (SELECT min(name) FROM tranche_living() WHERE CASE runner WHEN 0 THEN serves ELSE worker_id = runner END));
@@ -196,7 +197,7 @@ BEGIN
             'news', x.news, 'heard', x.heard, 'verdict', x.verdict, 'verdict_message', x.verdict_message,
             'parameters', tranche_parameters(id),
             'line', CASE WHEN x.concurrency IS NOT NULL THEN tranche_line(x) END,
-            'context', CASE WHEN x.stage <> 'ended' OR p ? 'detail' THEN tranche_job_context(id) END,
+            'context', CASE WHEN x.stage <> 'ended' OR x.stage = 'ended' AND p ? 'detail' THEN tranche_job_context(id) END,
             'waiting', CASE WHEN p ? 'detail' AND x.stage <> 'ended' THEN tranche_waits(id) END,
             'identifying', x.stage <> 'ended' AND tranche_is_identifying(id)));
 END $$;
