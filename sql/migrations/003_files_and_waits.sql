@@ -107,7 +107,7 @@ SET LOCAL enable_nestloop = off;
 SET LOCAL jit = off;
 
 -- What the plans of version 2 tell, each parsed once. A plan is text, and may hold a NUL, which jsonb cannot.
-CREATE TEMPORARY TABLE tranche_planned ON COMMIT DROP AS
+CREATE UNLOGGED TABLE tranche.tranche_planned AS
 SELECT load_id, job_instance_id, planned_by, staged, discarded, parsed -> 'read' ->> 'path' AS path,
        parsed -> 'reader' -> 'sources' AS sources,
        jsonb_path_query_array(parsed, '$.reader.files[*].stamp') AS stamps,
@@ -121,11 +121,11 @@ SELECT load_id, job_instance_id, planned_by, staged, discarded, parsed -> 'read'
        ), '{}') AS tables
 FROM (SELECT *, replace(replace(replace(plan, '\\', '\u005c'), '\u0000', '\ufffd'), '\u005c', '\\')::jsonb AS parsed
       FROM tranche.tranche_load OFFSET 0) AS loads;
-ANALYZE tranche_planned;
+ANALYZE tranche.tranche_planned;
 
 INSERT INTO tranche.tranche_last_load
 SELECT * FROM (
-    SELECT DISTINCT ON (key) key, job_instance_id, value FROM tranche_planned, jsonb_each_text(tables)
+    SELECT DISTINCT ON (key) key, job_instance_id, value FROM tranche.tranche_planned, jsonb_each_text(tables)
     ORDER BY key, planned_by DESC) AS latest
 WHERE value <> '';
 
@@ -149,7 +149,7 @@ WITH parameters AS (
     WHERE jsonb_typeof(i.files) = 'object' AND coalesce(i.outcome, 'COMPLETED') = 'COMPLETED'
 ), sources AS (
     SELECT p.*, name, place - 1 AS source, stamp
-    FROM tranche_planned AS p, ROWS FROM (jsonb_array_elements_text(sources), jsonb_array_elements_text(stamps))
+    FROM tranche.tranche_planned AS p, ROWS FROM (jsonb_array_elements_text(sources), jsonb_array_elements_text(stamps))
         WITH ORDINALITY AS member (name, stamp, place)
     WHERE NOT discarded
 ), members AS (
@@ -185,6 +185,7 @@ WHERE stage <> 'ended' AND verdict IS NULL
   AND EXISTS (SELECT FROM tranche.tranche_instance WHERE job_instance_id = e.job_instance_id AND files IS NOT NULL)
   AND EXISTS (SELECT FROM tranche.batch_step_execution WHERE job_execution_id = e.job_execution_id);
 
+DROP TABLE tranche.tranche_planned;
 SET LOCAL enable_nestloop TO DEFAULT;
 
 -- Names and samples are too long for an index.
