@@ -151,6 +151,7 @@ bool target_record(Target *target, const Checkpoint *checkpoint, Error **error)
     Ledger *ledger = target->work->ledger;
     Lease *lease = target->work->lease;
 
+    target->work->host->checkpoints++;
     target->open = target->separate || json_array_size(json_object_get(checkpoint, "rejects")) > 0;
     if (target->open && !shares_ledger(target) && !ledger->begin(ledger, lease, error))
         return false;

@@ -93,6 +93,16 @@ void host_unwatch(Host *host, Db *db)
     db_await_cancel(db);
 }
 
+GPtrArray *host_backends(Host *host)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&host->lock);
+    GPtrArray *backends = g_ptr_array_new_with_free_func(backend_free);
+
+    for (guint i = 0; i < host->connections->len; i++)
+        g_ptr_array_add(backends, db_backend(host->connections->pdata[i]));
+    return backends;
+}
+
 static void cancel_all_but(Host *host, const Db *spared)
 {
     g_mutex_lock(&host->lock);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/effects.h"
-#include "repo/db.h"
+#include "repo/backend.h"
 #include "tranche/item.h"
 
 #include <stdatomic.h>
@@ -71,7 +71,8 @@ struct Host {
 
     char *file_location, *file_path; /* see host_name_file */
     atomic_bool stopping;
-    GMutex lock; /* guards `connections` */
+    _Atomic int64_t checkpoints; /* recorded so far */
+    GMutex lock;                 /* guards `connections` */
     GPtrArray *connections;
 };
 
@@ -89,6 +90,9 @@ Db *host_open(const Host *host, const char *connection, Error **error);
 /* Puts a connection among those that host_interrupt cancels, or takes it out. */
 void host_watch(Host *host, Db *db);
 void host_unwatch(Host *host, Db *db);
+
+/* The Backend of each of those connections. The caller owns the list. Any thread. */
+GPtrArray *host_backends(Host *host);
 
 /* Cancels the statements of the items' own connections. Any thread. */
 void host_cancel_reads(Host *host);

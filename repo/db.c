@@ -1,5 +1,6 @@
 #include "repo/db.h"
 
+#include "repo/backend.h"
 #include "repo/cancel.h"
 #include "repo/session.h"
 #include "repo/watchdog.h"
@@ -13,6 +14,7 @@ struct Db {
     Session session;
     Canceller *canceller;
     Watch *watch;
+    char *conninfo;
     bool spent; /* it may still answer, but a new connection must take its place */
 };
 
@@ -39,7 +41,7 @@ Db *db_open_for(const char *conninfo, DbUse use, Error **error)
         return NULL;
     Db *db = g_new(Db, 1);
 
-    *db = (Db){conn, use, session, canceller_new(conn), watch_open(PQsocket(conn))};
+    *db = (Db){conn, use, session, canceller_new(conn), watch_open(PQsocket(conn)), g_strdup(conninfo)};
     conn = NULL;
     return db;
 }
@@ -54,7 +56,13 @@ void db_close(Db *db)
     canceller_free(db->canceller);
     PQfinish(db->conn);
     watch_close(db->watch);
+    g_free(db->conninfo);
     g_free(db);
+}
+
+Backend *db_backend(const Db *db)
+{
+    return g_memdup2(&(Backend){g_strdup(db->conninfo), db->use, db->session.pid}, sizeof(Backend));
 }
 
 PGconn *db_conn(Db *db)

@@ -17,12 +17,17 @@ const char *presence_view(void)
 
 json_t *presence_beat(Repo *repo, Presence *presence, Error **error)
 {
-    g_autoptr(json_t) answer =
-        repo_ask(repo, "heartbeat",
-                 json_pack("{ss sI ss si sb sI}", "view", presence_view(), "worker",
-                           (json_int_t)presence->worker_id, "name", presence->name, "slots", presence->slots,
-                           "serves", presence->serves, "lease_ms", (json_int_t)presence->lease_ms),
-                 error);
+    return presence_report(repo, presence, NULL, error);
+}
+
+json_t *presence_report(Repo *repo, Presence *presence, json_t *blocked, Error **error)
+{
+    g_autoptr(json_t) answer = repo_ask(
+        repo, "heartbeat",
+        json_pack("{ss sI ss si sb sI sO*}", "view", presence_view(), "worker",
+                  (json_int_t)presence->worker_id, "name", presence->name, "slots", presence->slots, "serves",
+                  presence->serves, "lease_ms", (json_int_t)presence->lease_ms, "blocked", blocked),
+        error);
     json_t *claims = json_object_get(answer, "claims");
 
     if (!answer)

@@ -18,6 +18,9 @@ const char *presence_view(void);
  * that the process owns, whether that should stop. */
 json_t *presence_beat(Repo *repo, Presence *presence, Error **error);
 
+/* The same, and says which of the process's work waits for a lock: by epoch, a "reason" and "since". */
+json_t *presence_report(Repo *repo, Presence *presence, json_t *blocked, Error **error);
+
 void presence_leave(Repo *repo, const Presence *presence);
 
 /* Frees the work of dead workers. Returns an object: "taken", the execution of each piece that was freed;

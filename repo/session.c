@@ -64,9 +64,10 @@ static char *settings_list(const Session *session)
 static PGresult *send_settings(const Session *session, PGconn *conn, const char *condition, Error **error)
 {
     g_autofree char *settings = settings_list(session);
-    g_autofree char *sql = g_strdup_printf("SET LOCAL transaction_isolation = 'read committed'; "
-                                           "SELECT current_setting('statement_timeout') <> '0', %s WHERE %s",
-                                           settings, condition);
+    g_autofree char *sql =
+        g_strdup_printf("SET LOCAL transaction_isolation = 'read committed'; "
+                        "SELECT current_setting('statement_timeout') <> '0', pg_backend_pid(), %s WHERE %s",
+                        settings, condition);
 
     return ask(conn, sql, connect_timeout_ms(conn), error);
 }
@@ -87,6 +88,7 @@ static bool apply_settings(Session *session, PGconn *conn, const char *condition
     }
     *applied = PQntuples(row) == 1;
     session->limits_statements = *applied && *PQgetvalue(row, 0, 0) == 't';
+    session->pid = *applied ? g_ascii_strtoll(PQgetvalue(row, 0, 1), NULL, 10) : 0;
     return row || error_pass(error, &cause);
 }
 

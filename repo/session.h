@@ -6,6 +6,7 @@
 typedef struct {
     bool limits_statements; /* the role has a statement_timeout, which the session has lifted */
     bool checks_client;     /* the server can tell that a client has gone while it runs a statement */
+    int64_t pid;            /* on the server */
 } Session;
 
 /* `conninfo` and `writes` are what `conn` was opened with. Errors are as for db_open. */

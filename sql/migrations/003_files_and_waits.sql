@@ -7,6 +7,10 @@ ALTER TABLE tranche.tranche_work
 CREATE INDEX tranche_work_postponed ON tranche.tranche_work (runner, due_at)
 WHERE owner IS NULL AND wait_reason IS NOT NULL;
 
+-- By epoch, the "reason" and "since" of the worker's work that waits for a lock. It is not kept with the work,
+-- whose row the blocked transaction may have locked.
+ALTER TABLE tranche.tranche_worker ADD blocked jsonb NOT NULL DEFAULT '{}';
+
 -- A publication refuses deletes from a table that has no replica identity.
 ALTER TABLE tranche.tranche_reject REPLICA IDENTITY FULL;
 

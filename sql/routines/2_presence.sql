@@ -35,6 +35,7 @@ DECLARE
     term interval := (p ->> 'lease_ms')::bigint * interval '1 ms';
     class integer := 'tranche_worker'::regclass::oid::integer;
     known boolean := (p ->> 'worker') <> '0';
+    waits jsonb := coalesce(p -> 'blocked', '{}');
 BEGIN
     -- This waits for those who only try the lock, but not for an earlier session of the worker's that still has it.
     IF pg_try_advisory_xact_lock_shared(class, tranche_lock_id(me)) THEN
@@ -46,12 +47,12 @@ BEGIN
         SET LOCAL synchronous_commit = off;
     END IF;
     IF known THEN
-        PERFORM FROM tranche_worker WHERE worker_id = me AND heartbeat_at > now() - term / 10;
+        PERFORM FROM tranche_worker WHERE worker_id = me AND heartbeat_at > now() - term / 10 AND blocked = waits;
     END IF;
     IF NOT (known AND FOUND) THEN
         INSERT INTO tranche_worker (worker_id, name, view, slots, serves, lease)
         VALUES (me, p ->> 'name', coalesce(p ->> 'view', ''), (p ->> 'slots')::integer, (p ->> 'serves')::boolean, term)
-        ON CONFLICT (worker_id) DO UPDATE SET heartbeat_at = now();
+        ON CONFLICT (worker_id) DO UPDATE SET heartbeat_at = now(), blocked = waits;
     END IF;
     IF NOT known THEN
         RETURN jsonb_build_object('worker', me);

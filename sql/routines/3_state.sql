@@ -112,18 +112,28 @@ BEGIN
     RETURN EXISTS (SELECT FROM tranche_work WHERE job_execution_id = execution AND parent_id IS NULL AND phase = 'identify');
 END $$;
 
--- What the execution's postponed work waits for, once for each step. A try that is under way does not end the
--- wait, unless it has lasted.
+-- What the execution's work waits for, once for each step: a lock, or else what it was postponed for, or else a
+-- slot. A try that is under way does not end a postponement, unless it has lasted.
 CREATE OR REPLACE FUNCTION tranche.tranche_waits(execution bigint) RETURNS json LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN array_to_json(ARRAY(
-        SELECT json_build_object(
-            'step', (SELECT step_name FROM batch_step_execution WHERE step_execution_id = step),
-            'reason', (array_agg(wait_reason ORDER BY due_at DESC))[1],
-            'since', to_char(min(waiting_since) AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"'))
-        FROM tranche_work, coalesce(parent_id, step_execution_id) AS step
-        WHERE job_execution_id = execution AND wait_reason IS NOT NULL AND (owner IS NULL OR now() < due_at + '5 s')
-        GROUP BY step ORDER BY step));
+        WITH work AS (
+            SELECT *, coalesce(parent_id, step_execution_id) AS step FROM tranche_work WHERE job_execution_id = execution
+        ), waits (step, rank, reason, since) AS (
+            SELECT step, 1, entry ->> 'reason', to_timestamp((entry ->> 'since')::bigint)
+            FROM work, LATERAL (SELECT blocked -> epoch::text AS entry FROM tranche_worker WHERE worker_id = owner) AS told
+            WHERE entry IS NOT NULL
+            UNION ALL
+            SELECT step, 2, (array_agg(wait_reason ORDER BY due_at DESC))[1], min(waiting_since) FROM work
+            WHERE wait_reason IS NOT NULL AND (owner IS NULL OR now() < due_at + '5 s') GROUP BY step
+            UNION ALL
+            SELECT step, 3, 'queued until a worker has a free slot', min(queued_at) FROM work
+            WHERE NOT held AND runner = 0 GROUP BY step
+            HAVING count(owner) = 0 AND bool_and(blind = '{}') AND max(queued_at) < now() - interval '3 s')
+        SELECT DISTINCT ON (step) json_build_object(
+            'step', (SELECT step_name FROM batch_step_execution WHERE step_execution_id = step), 'reason', reason,
+            'since', to_char(since AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"'))
+        FROM waits ORDER BY step, rank, since));
 END $$;
 
 -- By "execution", or by "job" and its "keys", which gives the latest generation and its latest execution; a "job"

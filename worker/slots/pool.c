@@ -2,6 +2,7 @@
 
 #include "core/log.h"
 #include "core/outage.h"
+#include "worker/slots/lock_watch.h"
 
 #define GRACE_US G_TIME_SPAN_SECOND
 /* An idle slot keeps its connection this long, unless connections are short. */
@@ -36,6 +37,7 @@ struct Pool {
     _Atomic int64_t ended_us; /* when a lease last ended, other than to wait for a server */
     Halt draining;
     Error *fault;
+    LockWatch *locks;
 };
 
 /* Under the lock: waits for a signal until the deadline, or offers postponed work as it comes due. */
@@ -154,9 +156,11 @@ static Executed execute(Slot *slot, Executor *executor, Ledger *ledger, Lease *l
     if (settings->presence->serves && lease->step_name && !lease->wait_reason)
         log_info("%s", lease->takeovers ? "taking over" : "starting");
     hold(slot, lease->epoch, host);
+    lock_watch_add(slot->pool->locks, lease->epoch, host);
 
     Executed executed = executor_run(executor, lease, host, &slot->halt, patience_of(slot->pool));
 
+    lock_watch_remove(slot->pool->locks, lease->epoch);
     note_fault(slot->pool, executed.fault);
     g_clear_error(&executed.fault);
     hold(slot, 0, NULL);
@@ -234,6 +238,7 @@ Pool *pool_open(const PoolSettings *settings)
     g_mutex_init(&pool->lock);
     g_cond_init(&pool->offered);
     g_cond_init(&pool->closing);
+    pool->locks = lock_watch_open();
     return pool;
 }
 
@@ -328,7 +333,8 @@ bool pool_beat(Pool *pool, Repo *repo, Presence *presence, Error **error)
     int busy = pool->started - pool->idle;
 
     g_mutex_unlock(&pool->lock);
-    g_autoptr(json_t) claims = presence_beat(repo, presence, error);
+    g_autoptr(json_t) blocked = lock_watch_report(pool->locks);
+    g_autoptr(json_t) claims = presence_report(repo, presence, blocked, error);
 
     g_mutex_lock(&pool->lock);
     for (int i = 0; claims && i < pool->started; i++) {
@@ -369,6 +375,7 @@ void pool_close(Pool *pool)
     pool_drain(pool, HALT_HAND_OVER);
     for (int i = 0; i < pool->started; i++)
         g_thread_join(pool->slots[i].thread);
+    lock_watch_close(pool->locks);
     g_clear_error(&pool->fault);
     g_queue_clear(&pool->offers);
     g_cond_clear(&pool->offered);
