@@ -21,9 +21,19 @@ struct Dispatcher {
     bool swept;
     Listener listener;
     int64_t busy_since_us, handled_us;
-    atomic_bool ready;
+    Condition hindrance; /* what to blame when it is not receiving */
+    _Atomic Condition condition;
     Loop loop;
 };
+
+/* Fails a message for a cause that is not the broker. */
+static bool hold_up(Dispatcher *dispatcher, Error **cause, Error **error)
+{
+    bool unconnected = error_is(*cause, ERROR_DISCONNECTED) && connect_is_crowded();
+
+    dispatcher->hindrance = unconnected ? CONDITION_NO_CONNECTION : CONDITION_HELD_UP;
+    return error_pass(error, cause);
+}
 
 static bool take_request(Dispatcher *dispatcher, const KafkaMessage *message, Error **error)
 {
@@ -36,7 +46,7 @@ static bool take_request(Dispatcher *dispatcher, const KafkaMessage *message, Er
     LaunchOutcome outcome = desk_launch(dispatcher->desk, dispatcher->ledger, &request, &launched, &cause);
 
     if (outcome != LAUNCH_DEAD_LETTER)
-        return launch_is_final(outcome) || error_pass(error, &cause);
+        return launch_is_final(outcome) || hold_up(dispatcher, &cause, error);
     /* The repository cannot hold this answer, so it does not go through the outbox. */
     g_autoptr(json_t) event = json_pack("{ss ss ss ss ss}", "event", "dead_letter", "request_id", request.id,
                                         "job", context_string(request.body, "job"), "code",
@@ -80,7 +90,7 @@ static bool take_notice(Dispatcher *dispatcher, const KafkaMessage *message, boo
         return true;
     /* Only where no sweeper would see to it is a result worth holding up its partition. */
     if (!dispatcher->swept && (error_is(cause, ERROR_DISCONNECTED) || error_is(cause, ERROR_TRANSIENT)))
-        return error_pass(error, &cause);
+        return hold_up(dispatcher, &cause, error);
     log_warn("execution %" PRId64 " is left to the sweeper: %s", id, cause->message);
     return true;
 }
@@ -122,17 +132,20 @@ static void *dispatch(void *data)
 
     for (int64_t wait_ms = 0; bell_wait(&dispatcher->loop.bell, wait_ms);) {
         g_autoptr(Error) cause = NULL;
+
+        dispatcher->hindrance = CONDITION_NO_BROKER;
         bool polled = poll_once(dispatcher, &cause);
+        bool ready = polled && kafka_assigned(dispatcher->listener.consumer);
 
         wait_ms = polled ? 0 : outage_failed(&outage, cause);
-        dispatcher->ready = polled && kafka_assigned(dispatcher->listener.consumer);
+        dispatcher->condition = ready ? CONDITION_READY : dispatcher->hindrance;
         if (!polled)
             calm_at_us = g_get_monotonic_time() + CALM_US;
         else if (g_get_monotonic_time() >= calm_at_us)
             outage_over(&outage);
-        if (dispatcher->ready && !announced)
+        if (ready && !announced)
             log_info("ready for requests on %s", dispatcher->bus->topics[TOPIC_LAUNCH]);
-        announced |= dispatcher->ready;
+        announced |= ready;
     }
     return NULL;
 }
@@ -141,7 +154,7 @@ Dispatcher *dispatcher_open(const Bus *bus, Ledger *ledger, const Desk *desk, bo
 {
     Dispatcher *dispatcher = g_new(Dispatcher, 1);
 
-    *dispatcher = (Dispatcher){bus, ledger, desk, swept, {bus}};
+    *dispatcher = (Dispatcher){bus, ledger, desk, swept, {bus}, .condition = CONDITION_NO_BROKER};
     loop_start(&dispatcher->loop, "dispatcher", dispatch, dispatcher);
     return dispatcher;
 }
@@ -154,7 +167,7 @@ void dispatcher_close(Dispatcher *dispatcher)
     g_free(dispatcher);
 }
 
-bool dispatcher_is_ready(const Dispatcher *dispatcher)
+Condition dispatcher_condition(const Dispatcher *dispatcher)
 {
-    return dispatcher->ready;
+    return dispatcher->condition;
 }

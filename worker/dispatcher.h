@@ -3,6 +3,7 @@
 #pragma once
 
 #include "worker/desk.h"
+#include "worker/http/server.h"
 
 typedef struct Dispatcher Dispatcher;
 
@@ -12,5 +13,5 @@ Dispatcher *dispatcher_open(const Bus *bus, Ledger *ledger, const Desk *desk, bo
 /* Leaves the group, so that the others get its share at once. */
 void dispatcher_close(Dispatcher *dispatcher);
 
-/* Whether it is receiving. Any thread. */
-bool dispatcher_is_ready(const Dispatcher *dispatcher);
+/* CONDITION_READY if it is receiving, or else why not. Any thread. */
+Condition dispatcher_condition(const Dispatcher *dispatcher);

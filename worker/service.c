@@ -115,7 +115,7 @@ static Condition condition_of(const Service *service, const Error *heartbeat_err
         return CONDITION_ENDING;
     if (heartbeat_error)
         return CONDITION_NO_DATABASE;
-    return dispatcher_is_ready(service->dispatcher) ? CONDITION_READY : CONDITION_NO_BROKER;
+    return dispatcher_condition(service->dispatcher);
 }
 
 static void beat(Service *service, Outage *outage)

@@ -33,6 +33,8 @@ static const char *const COMMON_HEADERS[][2] = {
 
 static const char *const HINDRANCES[] = {
     [CONDITION_NO_DATABASE] = "the worker is waiting for PostgreSQL",
+    [CONDITION_NO_CONNECTION] = "the worker is waiting for PostgreSQL, which has too many connections",
+    [CONDITION_HELD_UP] = "the worker cannot act on a message yet; its log says why",
     [CONDITION_NO_BROKER] = "the worker is waiting for Kafka",
     [CONDITION_ENDING] = "the worker is ending",
     [CONDITION_READY] = NULL,

@@ -16,6 +16,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Http, http_close)
 
 typedef enum {
     CONDITION_NO_DATABASE,
+    CONDITION_NO_CONNECTION, /* PostgreSQL is up, but has none to spare */
+    CONDITION_HELD_UP,       /* by a message that cannot be acted on yet */
     CONDITION_NO_BROKER,
     CONDITION_ENDING,
     CONDITION_READY,
