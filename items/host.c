@@ -48,14 +48,8 @@ void host_name_file(Host *host, const char *location, const char *path)
     host->file_path = g_strdup(path);
 }
 
-static Db *open_for(const Host *host, const char *connection, DbUse use, Error **error)
+Db *connection_open(const char *connection, DbUse use, Error **error)
 {
-    if (!connection) {
-        if (host->default_db)
-            return breaker_open(host->default_db, use, error);
-        error_raise(error, ERROR_USAGE, "this step needs a database; pass --db or set TRANCHE_DB");
-        return NULL;
-    }
     g_autofree char *suffix = g_strcanon(g_ascii_strup(connection, -1), G_CSET_A_2_Z G_CSET_DIGITS, '_');
     g_autofree char *variable = g_strconcat("TRANCHE_DB_", suffix, NULL);
     const char *conninfo = g_getenv(variable);
@@ -71,6 +65,16 @@ static Db *open_for(const Host *host, const char *connection, DbUse use, Error *
     if (!db)
         error_prefix(error, "connection \"%s\": ", connection);
     return db;
+}
+
+static Db *open_for(const Host *host, const char *connection, DbUse use, Error **error)
+{
+    if (connection)
+        return connection_open(connection, use, error);
+    if (host->default_db)
+        return breaker_open(host->default_db, use, error);
+    error_raise(error, ERROR_USAGE, "this step needs a database; pass --db or set TRANCHE_DB");
+    return NULL;
 }
 
 Db *host_open(const Host *host, const char *connection, Error **error)

@@ -15,6 +15,9 @@
 /* The `connection` setting of every item that talks to PostgreSQL. */
 extern const Setting CONNECTION_SETTINGS[];
 
+/* Connects to the database that such a name stands for. */
+Db *connection_open(const char *connection, DbUse use, Error **error);
+
 /* The connection that the engine's transactions run on, for a writer or task with TRAIT_TRANSACTION. Inside a
  * transaction during prepare, write, flush, publish and run. Never use it in `encode`: that is another
  * thread. It is reused by later steps, so leave no session state on it beyond temporary tables. */

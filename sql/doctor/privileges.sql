@@ -1,4 +1,4 @@
--- The grants that this role lacks for a repository in schema $1 with the table prefix $2. $3: it is yet to be made.
+-- The grants that this role lacks for a repository in schema $1 with the table prefix $2.
 WITH home AS (SELECT oid, nspname FROM pg_namespace WHERE nspname = $1)
 SELECT string_agg(format('GRANT %s TO %I', missing, current_user), '; ') FROM (
     SELECT format('CREATE ON DATABASE %I', current_database())
@@ -8,7 +8,7 @@ SELECT string_agg(format('GRANT %s TO %I', missing, current_user), '; ') FROM (
     WHERE NOT has_database_privilege(current_database(), 'TEMPORARY')
     UNION ALL
     SELECT format('%s ON SCHEMA %I', privilege, nspname) FROM home, unnest('{USAGE,CREATE}'::text[]) AS privilege
-    WHERE NOT has_schema_privilege(oid, privilege) AND (privilege = 'USAGE' OR $3)
+    WHERE NOT has_schema_privilege(oid, privilege)
     UNION ALL
     SELECT DISTINCT format('%s ON ALL %s IN SCHEMA %I', privilege, kind, nspname)
     FROM home JOIN pg_class AS c ON c.relnamespace = home.oid

@@ -33,6 +33,23 @@ Test(doctor, names_each_fault)
     cr_assert(json_is_false(json_object_get(program_json(doctor), "healthy")));
     assert_contains(doctor->out, text_of("version %d", migrate_latest()));
     assert_contains(doctor->out, "GRANT INSERT ON ALL TABLES IN SCHEMA tranche TO pg_read_all_data");
+    assert_contains(doctor->out, "GRANT CREATE ON SCHEMA tranche TO pg_read_all_data");
     assert_contains(doctor->out, "stepz: unknown key");
     assert_contains(doctor->out, "no broker is configured");
+}
+
+Test(doctor, tries_the_connections_that_jobs_name)
+{
+    given_job("{'name': 'copy', 'steps': [{'name': 'copy',"
+              " 'read': {'type': 'query', 'connection': 'crm', 'sql': 'SELECT 1 AS id'},"
+              " 'write': {'type': 'table', 'connection': 'far', 'table': 'a'}}]}");
+    g_unsetenv("TRANCHE_BROKERS");
+    g_setenv("TRANCHE_DB_FAR", text_of("host=%s", (char *)kept(g_get_current_dir(), g_free)), TRUE);
+    const char *out = assert_exit(1, tranche("doctor"))->out;
+
+    assert_contains(out, "connection \"crm\" is not defined; set TRANCHE_DB_CRM");
+    assert_contains(out, "connection \"far\": cannot connect to PostgreSQL");
+    g_setenv("TRANCHE_DB_CRM", g_getenv("TRANCHE_DB"), TRUE);
+    g_setenv("TRANCHE_DB_FAR", g_getenv("TRANCHE_DB"), TRUE);
+    assert_contains(assert_exit(0, tranche("doctor"))->out, "\"far\" is database ");
 }

@@ -1,5 +1,6 @@
 /* `doctor`: looks at the database, the broker and the job files, and changes nothing. */
 #include "sql/doctor.h"
+#include "items/host.h"
 #include "messaging/kafka_config.h"
 #include "worker/catalog.h"
 #include "worker/cli/report.h"
@@ -39,8 +40,7 @@ static bool examine_server(Db *db, int slots, json_t *findings, Error **error)
     return true;
 }
 
-/* Returns whether it has yet to be made or upgraded. */
-static bool examine_repository(const Config *config, Repo *repo, json_t *findings)
+static void examine_repository(const Config *config, Repo *repo, json_t *findings)
 {
     g_autoptr(Error) cause = NULL;
     int version = -1;
@@ -53,15 +53,13 @@ static bool examine_repository(const Config *config, Repo *repo, json_t *finding
     else
         note(findings, "repository", OK, "schema \"%s\" is %s on first use, at version %d",
              config->repo.schema, version ? "upgraded" : "created", migrate_latest());
-    return cause && version >= 0;
 }
 
-static bool examine_privileges(Repo *repo, bool to_be_made, json_t *findings, Error **error)
+static bool examine_privileges(Repo *repo, json_t *findings, Error **error)
 {
     const RepoSettings *settings = repo_settings(repo);
     g_autoptr(PGresult) result =
-        repo_query(repo, SQL_DOCTOR_PRIVILEGES,
-                   DB_ARGS(settings->schema, settings->table_prefix, to_be_made ? "t" : "f"), error);
+        repo_query(repo, SQL_DOCTOR_PRIVILEGES, DB_ARGS(settings->schema, settings->table_prefix), error);
 
     if (result && db_text(result, 0, 0))
         note(findings, "privileges", FAILED, "the role needs: %s", db_text(result, 0, 0));
@@ -76,8 +74,12 @@ static void examine_database(const Config *config, json_t *findings)
     g_autoptr(Repo) repo = repo_new(&config->repo);
     Db *db = config_need_database(config, &cause) ? repo_db(repo, &cause) : NULL;
 
-    if (!db || !examine_server(db, config->slots, findings, &cause) ||
-        !examine_privileges(repo, examine_repository(config, repo, findings), findings, &cause))
+    if (!db || !examine_server(db, config->slots, findings, &cause)) {
+        note(findings, "database", FAILED, "%s", cause->message);
+        return;
+    }
+    examine_repository(config, repo, findings);
+    if (!examine_privileges(repo, findings, &cause))
         note(findings, "database", FAILED, "%s", cause->message);
 }
 
@@ -115,6 +117,50 @@ static void examine_broker(const Config *config, json_t *findings)
         note(findings, "broker", bus ? FAILED : SKIPPED, "%s", cause->message);
 }
 
+/* Adds the connections that an item names, each with whether anything writes to it. */
+static void add_connections(json_t *writes_by_name, const Context *item, bool writes)
+{
+    const char *name = context_string(item, "connection");
+    size_t index;
+    json_t *branch;
+
+    if (name)
+        json_object_set_new(writes_by_name, name, json_boolean(writes || context_bool(writes_by_name, name)));
+    json_array_foreach (json_object_get(item, "writers"), index, branch)
+        add_connections(writes_by_name, json_object_get(branch, "write"), true);
+}
+
+static void add_job_connections(json_t *writes_by_name, const Job *job)
+{
+    for (guint i = 0; i < job->steps->len; i++) {
+        const Step *step = job->steps->pdata[i];
+        size_t index;
+        json_t *processor;
+
+        add_connections(writes_by_name, step_item(step, "read"), false);
+        json_array_foreach (json_object_get(step->settings, "process"), index, processor)
+            add_connections(writes_by_name, processor, false);
+        add_connections(writes_by_name, step_item(step, "write"), true);
+        add_connections(writes_by_name, step_item(step, "task"), true);
+    }
+}
+
+static void examine_connection(const char *name, DbUse use, json_t *findings)
+{
+    if (strstr(name, "${")) {
+        note(findings, "connection", SKIPPED, "\"%s\" is known only when its job runs", name);
+        return;
+    }
+    g_autoptr(Error) cause = NULL;
+    g_autoptr(Db) db = connection_open(name, use, &cause);
+
+    if (db)
+        note(findings, "connection", OK, "\"%s\" is database %s on %s:%s", name, PQdb(db_conn(db)),
+             PQhost(db_conn(db)), PQport(db_conn(db)));
+    else
+        note(findings, "connection", FAILED, "%s", cause->message);
+}
+
 static void examine_jobs(const Config *config, json_t *findings)
 {
     g_autoptr(Error) cause = NULL;
@@ -126,20 +172,27 @@ static void examine_jobs(const Config *config, json_t *findings)
     }
     g_autoptr(GPtrArray) jobs = catalog_jobs(catalog);
     g_autoptr(GPtrArray) problems = catalog_problems(catalog);
+    g_autoptr(json_t) connections = json_object();
+    const char *name;
+    json_t *writes;
 
     for (guint i = 0; i < jobs->len; i++) {
         g_autoptr(Job) job = catalog_find(catalog, ((const Job *)jobs->pdata[i])->name, &cause);
 
-        if (job)
+        if (job) {
             note(findings, "job", OK, "%s, in %s", job->name, job->file);
-        else
+            add_job_connections(connections, job);
+        } else {
             note(findings, "job", FAILED, "%s", cause->message);
+        }
         g_clear_error(&cause);
     }
     for (guint i = 0; i < problems->len; i++)
         note(findings, "job", FAILED, "%s", (const char *)problems->pdata[i]);
     if (jobs->len + problems->len == 0)
         note(findings, "jobs", WARNING, "\"%s\" holds no job file", config->given.jobs);
+    json_object_foreach (connections, name, writes)
+        examine_connection(name, json_is_true(writes) ? DB_WRITING : DB_READING, findings);
 }
 
 static ExitStatus doctor(const Invocation *invocation, Error **error G_GNUC_UNUSED)
