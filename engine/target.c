@@ -13,8 +13,8 @@ bool target_open(Target *target, Work *work, Role role, const Context *settings,
     if (!target->db)
         return false;
     if (connection && repo)
-        target->remote = (Remote){target->db, work->host->schema, work->lease->load_id, work->lease->part,
-                                  work->lease->epoch};
+        target->remote = (Remote){target->db,        work->host->schema, work->lease->load_id,
+                                  work->lease->part, work->lease->epoch, connection};
     work->host->transaction = target->db;
     host_watch(work->host, target->db);
     return true;

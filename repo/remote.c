@@ -2,11 +2,31 @@
 
 #include "sql/remote.h"
 
+/* Passes an error on, and if it is for want of a privilege, with the statements that give them all. */
+static bool explain(const Remote *remote, Error **cause, Error **error)
+{
+    if (!g_str_has_suffix((*cause)->message, "(SQLSTATE 42501)"))
+        return error_pass(error, cause);
+    g_autofree char *schema = db_quote_name(remote->schema);
+    g_autofree char *role = db_quote_name(PQuser(db_conn(remote->db)));
+
+    return error_set(
+        error, error_kind(*cause),
+        "connection \"%s\": %s; a step keeps checkpoints in the database that it writes to, so have "
+        "an administrator run there: CREATE SCHEMA IF NOT EXISTS %s; GRANT USAGE, CREATE ON SCHEMA %s "
+        "TO %s; GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA %s TO %s",
+        remote->connection, (*cause)->message, schema, schema, role, schema, role);
+}
+
 static PGresult *query(const Remote *remote, const char *sql, DbArgs args, Error **error)
 {
     g_autofree char *statement = repo_sql(&(RepoSettings){.schema = remote->schema}, sql);
+    g_autoptr(Error) cause = NULL;
+    PGresult *result = db_query(remote->db, statement, args, &cause);
 
-    return db_query(remote->db, statement, args, error);
+    if (!result)
+        explain(remote, &cause, error);
+    return result;
 }
 
 static bool run(const Remote *remote, const char *sql, DbArgs args, Error **error)
@@ -23,16 +43,19 @@ static bool ensure_table(const Remote *remote, Error **error)
     if (!found || db_bool(found, 0, 0))
         return found != NULL;
     g_autofree char *tables = repo_sql(&(RepoSettings){.schema = remote->schema}, SQL_REMOTE_TABLE);
+    g_autofree char *schema =
+        repo_sql(&(RepoSettings){.schema = remote->schema}, "CREATE SCHEMA IF NOT EXISTS tranche");
+    g_autoptr(Error) cause = NULL;
 
     if (db_exec(remote->db, "BEGIN; SELECT pg_advisory_xact_lock(hashtextextended('tranche remote', 0))",
-                error) &&
-        (db_bool(found, 0, 1) || run(remote, "CREATE SCHEMA IF NOT EXISTS tranche", DB_NO_ARGS, error)) &&
-        db_exec(remote->db, tables, error) && db_commit(remote->db, error))
+                &cause) &&
+        (db_bool(found, 0, 1) || db_exec(remote->db, schema, &cause)) &&
+        db_exec(remote->db, tables, &cause) && db_commit(remote->db, &cause))
         return true;
-    error_prefix(error,
+    error_prefix(&cause,
                  "writing to another database needs a schema \"%s\" there in which to keep checkpoints: ",
                  remote->schema);
-    return false;
+    return explain(remote, &cause, error);
 }
 
 json_t *remote_take(const Remote *remote, int64_t *latest, Error **error)

@@ -14,6 +14,7 @@ typedef struct {
     const char *load_id;
     int part;
     int64_t epoch;
+    const char *connection; /* its name */
 } Remote;
 
 /* Fences off earlier epochs and ends their transactions. Returns the last entry of each part that has one, as
