@@ -11,6 +11,13 @@
 
 static const Backoff BACKOFF = {100, 2000};
 
+static int64_t user_patience_ms = G_MAXINT;
+
+void s3_set_patience(int64_t patience_ms)
+{
+    user_patience_ms = MIN(patience_ms, G_MAXINT);
+}
+
 /* A bucket with Object Lock takes no object or part without a checksum, and this one all servers know. */
 static char *content_md5(const S3Request *request)
 {
@@ -82,7 +89,9 @@ static bool attempt_once(const S3Request *request, const char *url, HttpReply *r
     if (!credentials)
         return false;
     g_autoptr(GPtrArray) headers = headers_of(request);
-    HttpRequest sent = {request->method, url, headers, request->body, request->size};
+    /* A server may take its time over storing a body. */
+    HttpRequest sent = {request->method, url,           headers,
+                        request->body,   request->size, .patience_ms = request->body ? 0 : user_patience_ms};
 
     sign_request(&sent, credentials, "s3");
     if (!http_exchange(&sent, "the object store", reply, error))
@@ -95,7 +104,8 @@ bool s3_send(const S3Request *request, HttpReply *reply, Error **error)
 {
     g_auto(HttpReply) unwanted = {0};
     g_autofree char *address = s3_url(request->path, request->of_bucket, error);
-    int64_t deadline_us = g_get_monotonic_time() + RETRYING_US;
+    int64_t deadline_us =
+        g_get_monotonic_time() + MIN(RETRYING_US, user_patience_ms * G_TIME_SPAN_MILLISECOND);
 
     reply = reply ? reply : &unwanted;
     reply->status = 0;

@@ -20,3 +20,7 @@ typedef struct {
  * errors and lost connections are retried for some seconds and are then ERROR_DISCONNECTED, so the request
  * must be safe to repeat. A missing object or upload is ERROR_NOT_FOUND. `reply` may be NULL. */
 bool s3_send(const S3Request *request, HttpReply *reply, Error **error);
+
+/* Has requests end sooner than they would, where the user will not wait so long. Call before any thread
+ * starts. */
+void s3_set_patience(int64_t patience_ms);

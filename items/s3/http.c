@@ -1,11 +1,13 @@
 #include "items/s3/http.h"
 
+#include "core/log.h"
 #include "items/s3/address.h"
 
 #include <curl/curl.h>
 
 #define CONNECT_TIMEOUT_S 5L
 #define SILENCE_TIMEOUT_S 30L
+#define SILENCE_NOTICE_S 3
 /* Far more than any request asks for. */
 #define REPLY_MAX_BYTES ((size_t)64 << 20)
 
@@ -44,6 +46,33 @@ static size_t on_body(char *bytes, size_t size G_GNUC_UNUSED, size_t count, void
     return g_string_append_len(body, bytes, (gssize)count)->len <= REPLY_MAX_BYTES ? count : 0;
 }
 
+typedef struct {
+    const char *server, *url;
+    curl_off_t bytes;
+    int64_t moved_us;
+    bool logged;
+} Silence;
+
+static int on_progress(void *data, curl_off_t to_receive G_GNUC_UNUSED, curl_off_t received,
+                       curl_off_t to_send G_GNUC_UNUSED, curl_off_t sent)
+{
+    Silence *silence = data;
+    int64_t now_us = g_get_monotonic_time();
+
+    if (received + sent != silence->bytes) {
+        silence->bytes = received + sent;
+        silence->moved_us = now_us;
+    } else if (!silence->logged && now_us - silence->moved_us >= SILENCE_NOTICE_S * G_TIME_SPAN_SECOND) {
+        g_auto(HttpUrl) url = {0};
+
+        silence->logged = true;
+        if (http_url_parse(silence->url, &url))
+            log_warn("waiting: %s at %s%s%s has not answered for %d s", silence->server, url.host,
+                     url.port ? ":" : "", url.port ? url.port : "", SILENCE_NOTICE_S);
+    }
+    return 0;
+}
+
 GPtrArray *http_headers_new(void)
 {
     return g_ptr_array_new_with_free_func(g_free);
@@ -69,7 +98,10 @@ static void set_request(CURL *curl, const HttpRequest *request, const HeaderList
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, CONNECT_TIMEOUT_S);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
-    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, SILENCE_TIMEOUT_S);
+    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME,
+                     request->patience_ms
+                         ? (long)CLAMP(request->patience_ms / 1000, CONNECT_TIMEOUT_S, SILENCE_TIMEOUT_S)
+                         : SILENCE_TIMEOUT_S);
     curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, 256L << 10);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
     if (s3_variable("AWS_CA_BUNDLE"))
@@ -120,10 +152,14 @@ bool http_exchange(const HttpRequest *request, const char *server, HttpReply *re
 {
     CURL *curl = fresh_handle();
     g_autoptr(HeaderList) headers = NULL;
+    Silence silence = {server, request->url, .moved_us = g_get_monotonic_time()};
 
     for (guint i = 0; i < request->headers->len; i++)
         headers = curl_slist_append(headers, request->headers->pdata[i]);
     set_request(curl, request, headers);
+    curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
+    curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &silence);
+    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
     CURLcode code = perform(curl, reply);
 
     return code == CURLE_OK || transport_error(server, code, error);

@@ -9,7 +9,8 @@ typedef struct {
     GPtrArray *headers; /* of "name: value", with names in lower case */
     const void *body;   /* or NULL */
     size_t size;
-    bool direct; /* never through a proxy */
+    bool direct;         /* never through a proxy */
+    int64_t patience_ms; /* unless 0, shortens the 30 s for which the server may be silent, to 5 s at least */
 } HttpRequest;
 
 typedef struct {

@@ -2,6 +2,7 @@
 
 #include "core/log.h"
 #include "core/names.h"
+#include "items/s3/client.h"
 #include "messaging/kafka_items.h"
 #include "worker/triggers/triggers.h"
 
@@ -192,6 +193,8 @@ static ExitStatus run(const Command *command, char **argv, Error **error)
         !kafka_items_register(&config.kafka, error) || !triggers_register(error) ||
         !config_load_plugins(&config, error))
         return EXIT_USAGE;
+    if (command != &worker_command)
+        s3_set_patience(config.patience_ms);
     return command->run(&invocation, error);
 }
 
