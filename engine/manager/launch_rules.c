@@ -122,7 +122,7 @@ bool launch_may_resume(const JobState *state, const Job *job, bool again, Error 
            error_set(error, ERROR_REFUSED,
                      "job \"%s\" has loaded a newer file since execution %" PRId64
                      ", and going on would put old data over new; `tranche abandon %" PRId64
-                     "` gives that load up, and --again goes on all the same",
+                     "` gives that load up; to go on all the same, pass --again",
                      job->name, id, id);
 }
 
