@@ -89,6 +89,9 @@ static bool await_end(Foreground *run, Error **error)
     Outage outage = {"the run"};
 
     pool_nudge(run->pool);
+    /* This connection is idle while the slot works, so it plans now what the first decision will ask. */
+    g_autoptr(JobState) unused = decision_load(run->ledger, &(JobKey){run->execution_id}, NULL);
+
     while (!run->over && bell_wait(signals_bell(), HEARTBEAT_MS)) {
         g_autoptr(Error) cause = NULL;
 
