@@ -3,6 +3,7 @@
 #include "core/log.h"
 #include "engine/discard.h"
 #include "engine/pipeline.h"
+#include "engine/provenance/inputs.h"
 #include "engine/provenance/relocate.h"
 #include "engine/provenance/selection.h"
 #include "engine/provenance/tables.h"
@@ -30,6 +31,8 @@ typedef struct {
 
 static void planner_clear(Planner *planner)
 {
+    size_t sources = json_array_size(json_object_get(planner->plan, "digests"));
+
     schema_free(planner->wanted);
     json_decref(planner->plan);
     json_decref(planner->earlier);
@@ -37,6 +40,7 @@ static void planner_clear(Planner *planner)
     json_decref(planner->replaced);
     json_decref(planner->skipped);
     g_clear_pointer(&planner->selection, selection_close);
+    inputs_return_memory(sources);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Planner, planner_clear)
 

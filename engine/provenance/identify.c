@@ -7,6 +7,8 @@
 
 static void identity_clear(Identity *identity)
 {
+    size_t count = json_array_size(identity->files);
+
     g_ptr_array_unref(identity->parameters);
     json_decref(identity->wholes);
     json_decref(identity->files);
@@ -14,6 +16,7 @@ static void identity_clear(Identity *identity)
     json_decref(identity->kept);
     json_decref(identity->exported);
     g_free(identity->left_over);
+    inputs_return_memory(count);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Identity, identity_clear)
 

@@ -3,6 +3,10 @@
 #include "core/path.h"
 #include "items/source/stamp.h"
 
+#include <malloc.h>
+
+#define MANY_FILES 1000
+
 GPtrArray *inputs_parameters(const Scope *scope)
 {
     GPtrArray *files = g_ptr_array_new();
@@ -196,4 +200,10 @@ json_t *inputs_by_name(const json_t *files, const char *parameter)
             json_object_set(by_name, context_string(file, "name"), file);
     }
     return by_name;
+}
+
+void inputs_return_memory(size_t count)
+{
+    if (count >= MANY_FILES)
+        malloc_trim(0);
 }

@@ -46,3 +46,7 @@ bool inputs_agree(const json_t *file, const json_t *other, const char *key);
 
 /* A new object with those of `files` that belong to a parameter, by name. */
 json_t *inputs_by_name(const json_t *files, const char *parameter);
+
+/* After the descriptions of this many files have been freed. If they were many, gives their memory back to
+ * the system: neither other threads nor chunks could reuse it. */
+void inputs_return_memory(size_t count);

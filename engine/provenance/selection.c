@@ -187,19 +187,27 @@ bool selection_confirm(Selection *self, json_t *plan, json_t **skipped, Error **
     return true;
 }
 
-json_t *selection_reads(const Selection *self, const json_t *plan, const json_t *tables)
+json_t *selection_reads(Selection *self, const json_t *plan, const json_t *tables)
 {
+    json_t *inputs = self->work->host->inputs;
     size_t index;
     json_t *input;
 
     if (!self->files || self->takes_nothing)
         return NULL;
-    json_array_foreach (self->work->host->inputs, index, input) {
-        json_object_set(
-            input, "file_id",
-            json_object_get(json_object_get(self->files, context_string(input, "name")), "file_id"));
+    json_t *files = json_array();
+
+    json_array_foreach (inputs, index, input) {
+        const json_t *file = json_object_get(self->files, context_string(input, "name"));
+
+        json_array_append_new(files,
+                              json_pack("[I s? s? s]", (json_int_t)context_long(file, "file_id", 0),
+                                        context_string(input, "stored"), context_string(input, "digest"),
+                                        context_string(input, "sample")));
     }
-    return json_pack("{sO s{ss sO sb sb}}", "files", self->work->host->inputs, "link", "step",
-                     self->step->name, "tables", tables, "appends", step_appends(self->step), "staged",
-                     context_bool(plan, "staged"));
+    json_object_clear(self->files);
+    json_array_clear(inputs);
+    inputs_return_memory(json_array_size(files));
+    return json_pack("{so s{ss sO sb sb}}", "files", files, "link", "step", self->step->name, "tables",
+                     tables, "appends", step_appends(self->step), "staged", context_bool(plan, "staged"));
 }

@@ -20,5 +20,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Selection, selection_close)
  * *skipped to a new list of what is loaded already, if the asker wants that left out. */
 bool selection_confirm(Selection *self, json_t *plan, json_t **skipped, Error **error);
 
-/* Once the writer is prepared: LoadPlan.reads, or NULL. */
-json_t *selection_reads(const Selection *self, const json_t *plan, const json_t *tables);
+/* Last of all, since it clears the host's inputs: LoadPlan.reads, or NULL. */
+json_t *selection_reads(Selection *self, const json_t *plan, const json_t *tables);

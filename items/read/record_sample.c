@@ -45,7 +45,8 @@ uint32_t record_sample_hash(const char *text, size_t len)
 
 void record_sample_add(RecordSample *sample, const char *text, size_t len)
 {
-    g_snprintf(sample->text + sample->len, SAMPLE_HASH_DIGITS + 1, "%0*x", SAMPLE_HASH_DIGITS,
-               record_sample_hash(text, len));
-    sample->len += SAMPLE_HASH_DIGITS;
+    uint32_t hash = record_sample_hash(text, len);
+
+    for (int digit = SAMPLE_HASH_DIGITS; digit-- > 0;)
+        sample->text[sample->len++] = "0123456789abcdef"[hash >> 4 * digit & 0xf];
 }

@@ -63,12 +63,16 @@ BEGIN
         ORDER BY job_instance_id DESC);
 END $$;
 
--- The files that an "instance" has now or, with "replaced", has had.
+-- The files that an "instance" has now or, with "replaced", has had. Defaults are left out, as a pattern has many.
 CREATE OR REPLACE FUNCTION tranche.tranche_own_files(p jsonb) RETURNS jsonb
 LANGUAGE plpgsql STABLE SET search_path = tranche, pg_temp AS $$
 BEGIN
     RETURN (
-        SELECT coalesce(jsonb_agg(tranche_file_json(f) ORDER BY file_id), '[]') FROM tranche_file AS f
+        SELECT coalesce(jsonb_agg(jsonb_strip_nulls(jsonb_build_object(
+            'file_id', file_id, 'parameter', parameter, 'name', name, 'stamp', stamp, 'size', size, 'head', head,
+            'stored', stored, 'digest', digest, 'sample', sample, 'loads', nullif(loads, '{}'),
+            'state', nullif(state, 'given'), 'skips', nullif(skips, false))) ORDER BY file_id), '[]')
+        FROM tranche_file
         WHERE job_instance_id = (p ->> 'instance')::bigint AND (state <> 'replaced' OR p ? 'replaced'));
 END $$;
 
@@ -142,6 +146,11 @@ BEGIN
         WHERE job_instance_id = own.job_instance_id);
     IF p ? 'void' THEN
         PERFORM tranche_void_files(own_scope);
+    END IF;
+    IF NOT EXISTS (SELECT FROM tranche_file WHERE scope = own_scope AND state = 'loaded')
+        AND NOT EXISTS (SELECT FROM tranche_file WHERE job_name = own.job_name AND name IS NULL)
+    THEN
+        RETURN '{}';
     END IF;
     RETURN jsonb_build_object('found', (
         SELECT jsonb_agg(tranche_recognize(own_scope, file) || CASE

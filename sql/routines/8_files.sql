@@ -148,18 +148,19 @@ BEGIN
     END LOOP;
 END $$;
 
--- Ties a load that has been planned to the files that it "reads", which come in the order of its sources.
+-- Ties a load that has been planned to the files that it "reads", which come in the order of its sources, each as
+-- [file_id, stored, digest, sample].
 CREATE OR REPLACE FUNCTION tranche.tranche_link_files(load uuid, p jsonb) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     file jsonb;
+    link jsonb := p -> 'link';
     source integer := 0;
 BEGIN
     FOR file IN SELECT jsonb_array_elements(p -> 'files') LOOP
         UPDATE tranche_file
-        SET stored = coalesce(file ->> 'stored', stored), digest = coalesce(file ->> 'digest', digest),
-            sample = file ->> 'sample',
-            loads = loads || jsonb_build_object(load, (p -> 'link') || jsonb_build_object('source', source))
-        WHERE file_id = (file ->> 'file_id')::bigint;
+        SET stored = coalesce(file ->> 1, stored), digest = coalesce(file ->> 2, digest), sample = file ->> 3,
+            loads = loads || jsonb_build_object(load, link || jsonb_build_object('source', source))
+        WHERE file_id = (file ->> 0)::bigint;
         source := source + 1;
     END LOOP;
 END $$;
