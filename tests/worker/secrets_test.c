@@ -98,6 +98,7 @@ Test(secrets, a_password_in_the_wrong_place_is_neither_stored_nor_repeated, .ini
      .fini = database_down)
 {
     const char *url = "postgres://me:" PASSWORD "@/crm";
+    const char *keywords = "host=/nowhere password=" PASSWORD;
     const char *object = "s3://me:" PASSWORD "@bucket/key.csv";
     const char *file = given_file("trees.csv", "id\n1\n");
 
@@ -109,7 +110,7 @@ Test(secrets, a_password_in_the_wrong_place_is_neither_stored_nor_repeated, .ini
         tranche("run", job_with_connection("crm")),
         tranche("export", url, "out.csv"),
         tranche("export", "trees", object),
-        tranche("import", file, "host=/nowhere password=" PASSWORD),
+        tranche("import", file, keywords),
         tranche("import", object, "trees"),
         tranche("run", "load", text_of("file=%s", object)),
     };

@@ -6,6 +6,8 @@
 /* These names promise what an export would not give. */
 static bool check_target(const char *name, Error **error)
 {
+    if (!name_check_no_password(name, error))
+        return false;
     if (strcmp(name, "-") == 0)
         return error_set(error, ERROR_USAGE,
                          "an export cannot go to stdout, since it appears only when whole; name a file");
@@ -28,10 +30,8 @@ static ExitStatus export(const Invocation *invocation, Error **error)
                     "usage: tranche export TABLE FILE, or tranche export --query SQL FILE");
         return EXIT_USAGE;
     }
-    for (char **name = invocation->arguments; *name; name++) {
-        if (!name_check_no_password(*name, error))
-            return EXIT_USAGE;
-    }
+    if (table && !name_check_no_password(table, error))
+        return EXIT_USAGE;
     if (!check_target(invocation->arguments[query ? 0 : 1], error))
         return EXIT_USAGE;
     g_autofree char *here = g_get_current_dir();
