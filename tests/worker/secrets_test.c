@@ -107,12 +107,9 @@ Test(secrets, a_password_in_the_wrong_place_is_neither_stored_nor_repeated, .ini
     given_job("{'name': 'load', 'parameters': {'file': {'type': 'file'}}, 'steps': [{'name': 'load', "
               "'read': {'type': 'csv', 'path': '${file}'}, 'write': {'type': 'table', 'table': 'trees'}}]}");
     Program *programs[] = {
-        tranche("run", job_with_connection("crm")),
-        tranche("export", url, "out.csv"),
-        tranche("export", "trees", object),
-        tranche("import", file, keywords),
-        tranche("import", object, "trees"),
-        tranche("run", "load", text_of("file=%s", object)),
+        tranche("run", job_with_connection("crm")), tranche("export", url, "out.csv"),
+        tranche("export", "trees", object),         tranche("import", file, keywords),
+        tranche("import", object, "trees"),         tranche("run", "load", text_of("file=%s", object)),
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(programs); i++)
